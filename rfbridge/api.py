@@ -1,72 +1,136 @@
-"""The public functions for ranking and hunting."""
+"""The public functions. Their keywords are the fields of the settings classes."""
 
 from __future__ import annotations
 
+import inspect
 import os
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar, cast, get_type_hints
 
-from rfbridge.analysis.base import Result
-from rfbridge.analysis.hunt import HuntAnalysis, RescoreAnalysis
-from rfbridge.analysis.hunt_result import Hunt
-from rfbridge.analysis.inspection import InspectAnalysis, Inspection
-from rfbridge.analysis.rank import RankAnalysis
-from rfbridge.analysis.rank_result import Ranking
-from rfbridge.output.loading import load
-from rfbridge.running import RUN_OPTIONS, as_study, execute, take
-from rfbridge.study import Study
+import pandas as pd
+
+from rfbridge.analyses import ANALYSES
+from rfbridge.analyses.base import Result
+from rfbridge.analyses.compare import Comparison
+from rfbridge.analyses.enrich import Enrichment
+from rfbridge.analyses.hunt import Hunt
+from rfbridge.analyses.inspect import Inspection
+from rfbridge.analyses.rank_result import Ranking
+from rfbridge.analyses.settings import (
+    CompareSettings,
+    EnrichSettings,
+    HuntSettings,
+    InspectSettings,
+    RankSettings,
+    RescoreSettings,
+)
+from rfbridge.analyses.views import ranks_table
+from rfbridge.errors import InputError
+from rfbridge.options import Settings, listed, one_of, options_of, split_options
+from rfbridge.runs.execution import RunPlan, execute, opened, plan_run, prepare
+from rfbridge.runs.folder import save_result as save_result
+from rfbridge.runs.settings import RunSettings
+from rfbridge.study.build import assemble_study
+from rfbridge.study.model import Study
+from rfbridge.study.settings import StudySettings
+from rfbridge.text import distinct
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Run = Result | str | os.PathLike[str]
 
 
-def rank_pathways(
-    expression: Any,
-    outcome: Any = None,
-    gene_sets: Any = None,
-    *,
-    seed: int = 1,
-    ntree: int | None = None,
-    top: int = 20,
-    rank_by: Literal["oob_error", "balanced_error", "brier", "var_explained", "mse"] | None = None,
-    balance: bool = False,
-    importance_ntree: int | None = None,
-    permutations: int = 0,
-    permutation_ntree: int | None = None,
-    leading_permutations: int = 0,
-    remove_outliers: bool = False,
-    **options: Any,
-) -> Ranking:
-    """Rank pathways by how well one forest on each one's genes predicts the outcome (Pang et al. 2006).
+def _keywords_of(arguments: Callable[P, Any]) -> Callable[[Callable[..., T]], Callable[P, T]]:
+    """Give a function the signature of a dataclass, for editors and for ``help``, and describe its keywords."""
+
+    def described(function: Any) -> Any:
+        returned = inspect.signature(function).return_annotation
+        hints = get_type_hints(arguments)
+        parameters = [
+            one.replace(annotation=hints[one.name]) for one in inspect.signature(arguments).parameters.values()
+        ]
+        function.__signature__ = inspect.Signature(parameters, return_annotation=returned)
+        options = options_of(cast("type[Settings]", arguments))
+        lines = "".join(f"{name}\n    {one.help[0].upper()}{one.help[1:]}.\n" for name, one in options.items())
+        function.__doc__ = f"{inspect.getdoc(function)}\n\nOther Parameters\n----------------\n{lines}"
+        return function
+
+    return described
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    expression: Any
+    outcome: Any = None
+    gene_sets: Any = None
+
+
+@dataclass(frozen=True)
+class _Study(StudySettings, _Inputs): ...
+
+
+@dataclass(frozen=True)
+class _Rank(RunSettings, _Study, RankSettings): ...
+
+
+@dataclass(frozen=True)
+class _Hunt(RunSettings, _Study, HuntSettings): ...
+
+
+@dataclass(frozen=True)
+class _Compare(RunSettings, _Study, CompareSettings): ...
+
+
+@dataclass(frozen=True)
+class _Enrich(RunSettings, _Study, EnrichSettings): ...
+
+
+@dataclass(frozen=True)
+class _Inspect(RunSettings, InspectSettings):
+    run: Run
+    pathway: str
+
+
+@dataclass(frozen=True)
+class _Rescore(RunSettings, RescoreSettings):
+    run: Run
+    gene_sets: Any
+
+
+@_keywords_of(_Study)
+def build_study(expression: Any, outcome: Any = None, gene_sets: Any = None, **options: Any) -> Study:
+    """Read, align and check the inputs of an analysis. They are never changed.
 
     Parameters
     ----------
     expression
-        A samples-by-genes DataFrame, an AnnData or a path; or a `Study`, which stands for all three inputs.
+        A samples-by-genes DataFrame, an AnnData object, or the path of an expression file.
     outcome
-        A Series of classes or measurements, a `Survival`, a CLS path or a column name.
+        A Series, joined by name; an array in the samples' order; the path of a CLS file; the name of a column of
+        ``samples`` or of the expression's own annotations; a `Survival`; or None.
     gene_sets
-        A mapping from names to genes, a path or several paths.
-    seed
-        From 1 to 714024. Every pathway's forest starts from it, as after ``set.seed(seed)``.
-    ntree
-        Trees for every set. By default survival gets 1,000, and other outcomes are screened: small forests for
-        all, and 50,000 trees for the sets that could still reach the ``top`` places.
-    top
-        How many leading pathways get gene importance, predictions and outlier scores.
-    rank_by
-        The column that orders the rows and that permutations test.
-    balance
-        Draw as many samples from each class as the smallest has.
-    importance_ntree
-        Trees in the second fit, which gives importance; by default at most 5,000.
-    permutations, permutation_ntree
-        Test each set against up to this many shuffled outcomes, with forests of this size (at most 500 by default).
-        The null hypothesis is that the set's genes are unrelated to the outcome.
-    leading_permutations
-        Carry on to this many for the sets that at most four shuffles matched.
-    remove_outliers
-        Drop the samples that are outliers in two or more top pathways, and rank again.
-    **options
-        R's forest arguments (``mtry``, ``nodesize``, ``sampsize``, ...); the options of `build_study`; and
-        ``outdir`` (save there, and resume from there), ``overwrite``, ``report``, ``jobs``, ``scheduler`` (a Dask
-        address or client) and ``progress``.
+        A mapping from each set's name to its genes, a path, or several paths.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"A": [1, 2, 7, 8], "B": [3, 4, 3, 5]}, index=["s1", "s2", "s3", "s4"])
+    >>> build_study(table, ["ctl", "ctl", "case", "case"], {"S": ["B", "A", "absent"]}).gene_sets
+    {'S': ('B', 'A')}
+    """
+    return assemble_study(expression, outcome, gene_sets, StudySettings(**split_options(options, StudySettings)[0]))
+
+
+@_keywords_of(_Rank)
+def rank_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, **options: Any) -> Ranking:
+    """Rank pathways by how well one forest on each one's genes predicts the outcome (Pang et al. 2006).
+
+    The null hypothesis of ``pval`` is that the set's genes are unrelated to the outcome.
+
+    Parameters
+    ----------
+    expression, outcome, gene_sets
+        As for `build_study`; or a `Study`, which stands for all three.
 
     Examples
     --------
@@ -76,62 +140,15 @@ def rank_pathways(
     >>> sorted(ranking.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    running = take(options, RUN_OPTIONS)
-    analysis = RankAnalysis(
-        as_study(expression, outcome, gene_sets, options),
-        seed=seed,
-        ntree=ntree,
-        top=top,
-        rank_by=rank_by,
-        balance=balance,
-        importance_ntree=importance_ntree,
-        permutations=permutations,
-        permutation_ntree=permutation_ntree,
-        leading_permutations=leading_permutations,
-        remove_outliers=remove_outliers,
-        **options,
-    )
-    return execute(analysis, **running)
+    return execute(*prepare("rank", (expression, outcome, gene_sets), options))
 
 
-def hunt_pathways(
-    expression: Any,
-    outcome: Any = None,
-    gene_sets: Any = None,
-    *,
-    seed: int = 1,
-    ntree: int = 1000,
-    replicates: int | None = None,
-    genes_per_forest: int | None = None,
-    background: Literal["all", "sets"] = "all",
-    permutations: int = 0,
-    null_draws: int | None = None,
-    min_size: int = 2,
-    **options: Any,
-) -> Hunt:
+@_keywords_of(_Hunt)
+def hunt_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, **options: Any) -> Hunt:
     """Find the pathways whose genes split trees nearest the root, in forests on all genes (Chen and Ishwaran 2013).
 
-    The null hypothesis of ``pval`` is that a set's genes are no nearer the root than they would be if the outcome
-    were shuffled and the same depths dealt out again. The test is an approximation, checked by simulation.
-
-    Parameters
-    ----------
-    expression, outcome, gene_sets, seed, **options
-        As for `rank_pathways`. The forests are randomForestSRC's for every kind of outcome.
-    ntree
-        Trees in each forest.
-    replicates
-        Forests to grow: by default 200, or enough to draw each gene ten times on average.
-    genes_per_forest
-        By default a fifth of the genes, and at most 1,000.
-    background
-        Draw from all genes, or only from those in some set.
-    permutations
-        Take ``pval`` from this many real hunts on shuffled outcomes: the slow check on the fast test.
-    null_draws
-        The most shuffles that the fast test makes; 32,000 by default.
-    min_size
-        Sets with fewer scored genes are skipped.
+    The null hypothesis of ``pval`` is that a set's genes matter no more than other genes. The test is an
+    approximation, checked by simulation. The inputs are as for `rank_pathways`.
 
     Examples
     --------
@@ -141,64 +158,93 @@ def hunt_pathways(
     >>> sorted(hunt.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    running = take(options, RUN_OPTIONS)
-    if not isinstance(expression, Study):
-        options["min_size"] = min_size
-    analysis = HuntAnalysis(
-        as_study(expression, outcome, gene_sets, options),
-        seed=seed,
-        ntree=ntree,
-        replicates=replicates,
-        genes_per_forest=genes_per_forest,
-        background=background,
-        permutations=permutations,
-        null_draws=null_draws,
-        min_size=min_size,
-        **options,
-    )
-    return execute(analysis, **running)
+    return execute(*prepare("hunt", (expression, outcome, gene_sets), options))
 
 
-def inspect_pathway(
-    run: Result | str | os.PathLike[str],
-    pathway: str,
-    *,
-    partial: int = 6,
-    importance_ntree: int | None = None,
-    **options: Any,
-) -> Inspection:
-    """Look inside one pathway of a ranking or a hunt: its genes, samples, proximity and partial dependence.
+@_keywords_of(_Inspect)
+def inspect_pathway(run: Run, pathway: str, **options: Any) -> Inspection:
+    """Look inside one pathway of a result or a run folder: its genes, samples, proximity and partial dependence.
+
+    A ranking's forest is grown again as it was. A hunt's pathway gets the forest that `rank_pathways` would give it.
+    """
+    return execute(*prepare("inspect", (run, pathway), options))
+
+
+@_keywords_of(_Rescore)
+def rescore_hunt(run: Run, gene_sets: Any, **options: Any) -> Hunt:
+    """Score a hunt, or its run folder, against other gene sets. No forest is grown and R is not needed."""
+    return execute(*prepare("rescore", (run, gene_sets), options))
+
+
+@_keywords_of(_Compare)
+def compare_classifiers(expression: Any, outcome: Any = None, gene_sets: Any = None, **options: Any) -> Comparison:
+    """Estimate the error of the forest and of seven other classifiers on each pathway's genes (Pang et al. 2006).
+
+    The inputs are as for `rank_pathways`. Every classifier gets the same training sets, and starts from the seed.
+
+    Examples
+    --------
+    >>> import rfbridge as rb
+    >>> data = rb.simulate_planted()
+    >>> found = rb.compare_classifiers(data.expression, data.classes, data.gene_sets, classifiers="lda", bootstraps=0)
+    >>> sorted(found.pathways["pathway"].head(2))
+    ['PLANTED_1', 'PLANTED_2']
+    """
+    return execute(*prepare("compare", (expression, outcome, gene_sets), options))
+
+
+@_keywords_of(_Enrich)
+def enrich_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, **options: Any) -> Enrichment:
+    """Test pathways by one of the methods that Pang et al. (2006) and Chen and Ishwaran (2013) compare with.
+
+    The inputs are as for `rank_pathways`. The method ``t-test`` counts a set's significant genes; its null hypothesis
+    is that none is related to the outcome. ``fisher``, ``random-set``, ``gsea`` (GSEApy) and ``maxmean`` (R's GSA) ask
+    whether the set's genes are more related to it than other genes are.
+
+    Examples
+    --------
+    >>> import rfbridge as rb
+    >>> data = rb.simulate_planted()
+    >>> tested = rb.enrich_pathways(data.expression, data.survival, data.gene_sets, method="random-set")
+    >>> sorted(tested.pathways["pathway"].head(2))
+    ['PLANTED_1', 'PLANTED_2']
+    """
+    return execute(*prepare("enrich", (expression, outcome, gene_sets), options))
+
+
+def check_run(analysis: str, *inputs: Any, **options: Any) -> RunPlan:
+    """Read and match the inputs of an analysis such as ``"rank"``, and estimate its needs. Nothing is grown."""
+    return plan_run(*prepare(one_of("analysis", analysis, ANALYSES), inputs, options))
+
+
+def side_by_side(runs: Iterable[Run] | Mapping[str, Run]) -> pd.DataFrame:
+    """Each pathway's rank, from 1, in several rankings, hunts or enrichment tests.
 
     Parameters
     ----------
-    run
-        A result or a run folder. A ranking's forest is grown again as it was; a hunt's pathway gets the forest
-        that `rank_pathways` would give it.
-    partial
-        How many of the most important genes get partial dependence.
-    importance_ntree, **options
-        As for `rank_pathways`, of whose options only those about running apply.
+    runs
+        Results or run folders, or a mapping from column names to them.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by pathway in the first run's order, with a column for each run. Pathways that a run could tell apart
+        only by name share the best of their ranks, and one that it did not score has none.
+
+    Examples
+    --------
+    >>> import rfbridge as rb
+    >>> data = rb.simulate_planted()
+    >>> study = rb.build_study(data.expression, data.survival, data.gene_sets)
+    >>> ranks = rb.side_by_side([rb.enrich_pathways(study, method=name) for name in ("fisher", "random-set")])
+    >>> ranks.head(2).max().to_dict()
+    {'fisher': 1.0, 'random-set': 2.0}
     """
-    analysis = InspectAnalysis(_opened(run), pathway, partial=partial, importance_ntree=importance_ntree)
-    return execute(analysis, **options)
-
-
-def rescore_hunt(
-    run: Result | str | os.PathLike[str],
-    gene_sets: Any,
-    *,
-    min_size: int = 2,
-    max_size: int | None = None,
-    null_draws: int | None = None,
-    **options: Any,
-) -> Hunt:
-    """Score a hunt, or its run folder, against other gene sets. No forest is grown and R is not needed.
-
-    The arguments are as for `hunt_pathways`, of whose options only those about running apply.
-    """
-    analysis = RescoreAnalysis(_opened(run), gene_sets, min_size=min_size, max_size=max_size, null_draws=null_draws)
-    return execute(analysis, **options)
-
-
-def _opened(run: Result | str | os.PathLike[str]) -> Result:
-    return run if isinstance(run, Result) else load(run)
+    given = list(runs.values()) if isinstance(runs, Mapping) else listed(runs)
+    if len(given) < 2:
+        raise InputError("Give at least two runs to set side by side.")
+    results = [opened(run) for run in given]
+    names = (
+        map(str, runs) if isinstance(runs, Mapping) else [getattr(run.settings, "method", run.kind) for run in results]
+    )
+    return ranks_table(dict(zip(distinct(names), results, strict=True)))

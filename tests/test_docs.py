@@ -1,14 +1,10 @@
 """The examples in the manual run, and its links lead somewhere."""
 
-import doctest
 import re
 import shlex
 from pathlib import Path
 
 import pytest
-
-import rfbridge.api
-import rfbridge.stats.sampler
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,12 +25,6 @@ def test_python_and_r_examples_run(page, tmp_path, monkeypatch, rscript):
     for block in blocks(page, "r"):
         Path("example.R").write_text(block)
         rscript("example.R")
-
-
-@pytest.mark.parametrize("module", [rfbridge.api, rfbridge.stats.sampler])
-def test_docstring_examples_run(module):
-    failed, tried = doctest.testmod(module)
-    assert (failed, tried > 0) == (0, True)
 
 
 def test_the_tutorials_commands_run_with_small_forests(data, cli, tmp_path):

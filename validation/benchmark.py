@@ -1,6 +1,6 @@
 """rfbridge beside plain and well-written R, on the same cores, one after the other. Use a quiet machine.
 
-python -m validation.benchmark [default] [hunt] [permutations] [explicit] [context] [latency] [--every K] [--loops]
+python -m validation.benchmark [default] [hunt] [permutations] [explicit] [context] [--every K] [--loops]
 
 rfbridge is timed as a whole process that reads the original files. R is handed the matched data in binary, and does
 no importance fits, calibrated test or report. The exit status is 1 if any numbers disagree.
@@ -8,10 +8,8 @@ no importance fits, calibrated test or report. The exit status is 1 if any numbe
 
 import argparse
 import asyncio
-import statistics
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +21,7 @@ from rfbridge.machine import usable_cores
 from validation import datasets
 from validation.measure import measure, rfbridge
 from validation.parity import parse_numbers, write_study
-from validation.plain_r import DATA, PLAIN, rscript, rscript_command
+from validation.plain_r import DATA, PLAIN, rscript_command
 
 P53 = ["--data", datasets.P53, "--cls", DATA / "p53" / "P53.cls"]
 COLON = ["--data", DATA / "colon" / "expression.tsv.gz", "--samples", DATA / "colon" / "samples.tsv"]
@@ -129,32 +127,8 @@ def context(args, folder):
     return classes.rows + survival.rows
 
 
-def latency(args, folder):
-    """The median of 50 fits of 500 trees on 50 samples and 10 genes, with R already started."""
-    data, path = rb.simulate_planted(n_samples=50), folder()
-    x, sets = data.expression.iloc[:, :10], {"one": list(data.expression.columns[:10])}
-    write_study(study := rb.build_study(x, data.classes, sets), path)
-    (path / "time.R").write_text(
-        'x <- matrix(readBin("x", "double", 501)[-1], 50); y <- factor(readBin("y", "double", 51)[-1])\n'
-        "cat(median(replicate(50, { set.seed(1); start <- Sys.time(); randomForest::randomForest(x, y, ntree = 500)\n"
-        "  as.numeric(Sys.time() - start) })))"
-    )
-    own = float(rscript("time.R", cwd=path))
-    calls = {
-        "RandomForestClassifier.fit": lambda: rb.RandomForestClassifier(seed=1).fit(x, data.classes),
-        "rank_pathways(study)": lambda: rb.rank_pathways(study, ntree=500, top=0),
-        "rank_pathways(tables)": lambda: rb.rank_pathways(x, data.classes, sets, ntree=500, top=0),
-    }
-    rows = [("one small forest", "R itself", own, 1, np.nan, "")]
-    for name, call in calls.items():
-        times = [-time.perf_counter() + (call(), time.perf_counter())[1] for _ in range(50)]
-        seconds = statistics.median(times)
-        rows.append(("one small forest", name, seconds, seconds / own, np.nan, f"{1000 * (seconds - own):+.1f} ms"))
-    return rows
-
-
 def main():
-    jobs = {job.__name__: job for job in (default, hunt, permutations, explicit, context, latency)}
+    jobs = {job.__name__: job for job in (default, hunt, permutations, explicit, context)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(jobs), metavar="JOB")
     parser.add_argument("--every", type=int, help="take every Kth set in the jobs that use a sample of them")

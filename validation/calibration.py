@@ -95,7 +95,7 @@ def power(args):
 
 
 def colon_hunt(seed, jobs):
-    folder = datasets.WORK / f"colon-hunt-{seed}"
+    folder = datasets.work_folder() / f"colon-hunt-{seed}"
     if (folder / "run.json").exists():
         return rb.load(folder)
     return rb.hunt_pathways(datasets.colon(), seed=seed, outdir=folder, report=False, jobs=jobs)
@@ -122,7 +122,7 @@ def tail(args):
     )
 
     def pvalues(draws, seed):
-        other = replace(hunt, settings=hunt.settings | {"seed": seed})
+        other = replace(hunt, settings=replace(hunt.settings, seed=seed))
         return other.rescore(sets, null_draws=draws, jobs=args.jobs).pathways.set_index("pathway")["pval"]
 
     truth = pd.Series(kept("calibration/tail", lambda: pvalues(1_000_000, 99).to_dict()))

@@ -7,7 +7,7 @@ from unittest import mock
 import psutil
 
 import rfbridge as rb
-from rfbridge.analysis.forests import PathwayForests
+from rfbridge.forests.pathways import PathwayForests
 from validation import datasets
 
 

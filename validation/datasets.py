@@ -1,12 +1,14 @@
 """The real studies that the validation scripts use, and a store that lets a long script resume."""
 
+import functools
+import hashlib
 import json
 from pathlib import Path
 
 import rfbridge as rb
 from validation.plain_r import DATA
 
-WORK = Path(__file__).parent / "work"
+WORK = Path(__file__).resolve().parent / "work"
 KEGG = DATA / "genesets" / "kegg_biocarta_v3.gmt"
 C2 = DATA / "genesets" / "c2_2005.symbols.gmt"
 P53 = DATA / "p53" / "P53_collapsed_symbols.gct"
@@ -35,9 +37,18 @@ def lung():
     return rb.build_study(DATA / "lung" / "Lung_Boston.gct", DATA / "lung" / "Lung_Boston.cls", C2)
 
 
+@functools.cache
+def work_folder():
+    """Where results are kept. It is named after the code that made them, so that any change starts afresh."""
+    root = Path(__file__).resolve().parents[1]
+    files = [file for folder in ("rfbridge", "r", "validation") for file in sorted((root / folder).rglob("*"))]
+    code = [file.read_bytes() for file in files if file.suffix in (".py", ".R") and WORK not in file.parents]
+    return WORK / hashlib.sha256(b"".join(code)).hexdigest()[:12]
+
+
 def kept(name, compute):
-    """The JSON value that `compute` gives, worked out once. Delete validation/work to start again."""
-    path = WORK / f"{name}.json"
+    """The JSON value that `compute` gives, worked out once for this code."""
+    path = work_folder() / f"{name}.json"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.with_suffix(".part").write_text(json.dumps(compute()))

@@ -15,9 +15,8 @@ import numpy as np
 import pandas as pd
 
 import rfbridge as rb
-from rfbridge.analysis import hunt_plan
 from rfbridge.engine.runner import Runner
-from rfbridge.engine.tasks import Matrix
+from rfbridge.forests.replicates import draw_plan, grow_plan
 from validation import datasets
 from validation.plain_r import PLAIN, rscript, write_matrix
 
@@ -76,10 +75,9 @@ def ours_inspect(study, seed, ntree, jobs):
 
 def ours_hunt(study, seed, ntree, jobs):
     hunt = rb.hunt_pathways(study, seed=seed, ntree=ntree, replicates=HUNT_REPLICATES, null_draws=100, jobs=jobs)
-    plan = hunt_plan.draw_plan(seed, *study.expression.shape, HUNT_REPLICATES, hunt.settings["genes_per_forest"])
+    plan = draw_plan(seed, study.design, study.expression.shape[1], HUNT_REPLICATES, hunt.settings["genes_per_forest"])
     with Runner(jobs=jobs) as runner:
-        runner.share(matrix := Matrix(study.expression.to_numpy()))
-        forests = hunt_plan.grow_plan(plan, matrix, study.outcome, {"ntree": ntree}, runner, "")
+        forests = grow_plan(plan, study.matrix, study.outcome, {"ntree": ntree}, runner, "")
     return {
         **dict(hunt.forests.items()),
         **dict(hunt.pathways.set_index("pathway").loc[list(hunt.study.gene_sets)].items()),

@@ -16,7 +16,7 @@ from sklearn import ensemble
 
 from rfbridge import reference
 from rfbridge.engine.runner import Runner
-from rfbridge.reference import layout
+from rfbridge.reference.case import SPREAD, STAGES, read_json
 from rfbridge.reference.report import Finding
 from rfbridge.reference.spread import compare_statistically
 
@@ -107,11 +107,11 @@ def judge_r(title, cases, count, mtry=None):
     passes = []
     with Runner() as runner:
         for case in [case for case in reference.builtin_cases() if case.spread_seeds]:
-            spread = layout.read_json(cases / case.name / layout.SPREAD)
+            spread = read_json(cases / case.name / SPREAD)
             case = case if mtry is None else replace(case, arguments=case.arguments | {"mtry": mtry})
             failed = []
             for tables in case.repeats(runner, range(1001, 1001 + count)):
-                keyed = {stage: table.set_index(list(layout.STAGES[stage].keys)) for stage, table in tables.items()}
+                keyed = {stage: table.set_index(list(STAGES[stage].keys)) for stage, table in tables.items()}
                 findings = [
                     compare_statistically(Finding(case.name, stage, "not judged"), table, table, spread[stage])
                     for stage, table in keyed.items()

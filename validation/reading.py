@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rfbridge.api import build_study
 from rfbridge.io.expression import read_expression
-from rfbridge.study import build_study
 
 
 def whole_study(path):

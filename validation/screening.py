@@ -12,7 +12,7 @@ from unittest import mock
 import pandas as pd
 
 import rfbridge as rb
-from rfbridge.analysis.families import Family
+from rfbridge.forests.random_forest import RandomForestBackend
 from validation import datasets
 
 STUDIES = {
@@ -29,7 +29,7 @@ def trial(name, seed, args):
     study = replace(study, gene_sets=sets)
     options = {"seed": seed, "top": 0, "jobs": args.jobs}
     full = rb.rank_pathways(study, ntree=args.ntree, **options).pathways
-    with mock.patch.object(Family, "default_ntree", args.ntree):
+    with mock.patch.object(RandomForestBackend, "default_ntree", args.ntree):
         screened = rb.rank_pathways(study, **options).pathways
     return {
         "data": name,

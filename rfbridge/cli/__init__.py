@@ -10,20 +10,10 @@ import warnings
 from collections.abc import Sequence
 
 from rfbridge import __version__
-from rfbridge.cli import compare, demo, doctor, enrich, hunt, rank, reference, saved, simulate
+from rfbridge.cli import analyses, reference, simulate, tools
 from rfbridge.errors import InputError, RfbridgeError, RWarning
 
-COMMANDS = (
-    demo,
-    rank,
-    hunt,
-    saved,
-    compare,
-    enrich,
-    simulate,
-    reference,
-    doctor,
-)
+COMMANDS = (analyses, simulate, reference, tools)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -51,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             warnings.simplefilter("ignore", RWarning)  # the summary lists them
-            status = args.run(args) or 0
+            status = args.command(args) or 0
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("\nInterrupted. The same command resumes from the finished work.", file=sys.stderr)
@@ -60,6 +50,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (RfbridgeError, OSError, MemoryError) as error:
-        print(f"Error: {str(error) or 'out of memory'}", file=sys.stderr)
+        print(f"Error: {getattr(error, 'with_flags', str(error)) or 'out of memory'}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     return status

@@ -8,7 +8,7 @@ import textwrap
 from typing import Any
 
 import rfbridge
-from rfbridge.cli import common
+from rfbridge.cli.flags import Commands, add_command, present
 
 # Each argument of the generators: its flag, and how argparse reads it.
 _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -62,11 +62,11 @@ _MODELS = {
 }
 
 
-def add_commands(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "simulate", run, "write a study from one of the papers' simulations")
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "simulate", run, "write a study from one of the papers' simulations")
     models = parser.add_subparsers(title="models", dest="model", metavar="MODEL", required=True)
     for model, (summary, arguments) in _MODELS.items():
-        add = common.add_command(models, model, run, summary).add_argument
+        add = add_command(models, model, run, summary).add_argument
         for name, text in arguments.items():
             flag, how = _FLAGS[name]
             add(flag, dest=name, help=text, required=model == "chen-on" and name in (*_REAL, "pathway"), **how)
@@ -77,8 +77,8 @@ def add_commands(commands: common.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     generate = getattr(rfbridge, f"simulate_{args.model.replace('-', '_')}")
-    data = generate(**common.given(args, "seed", *_FLAGS))
-    folder = data.save(args.outdir, overwrite=args.overwrite)
+    data = generate(**present(args, "seed", *_FLAGS))
+    folder = data.save(args.outdir, overwrite="overwrite" in args)
     files = {"--data": "expression.tsv", "--gmt": "sets.gmt", "--samples": "samples.tsv"}
     inputs = " ".join(f"{flag} {shlex.quote(str(folder / name))}" for flag, name in files.items())
     command = f"rank {inputs} --outcome class" if args.model == "pang" else f"hunt {inputs} --time time --event event"

@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import psutil
 
-from rfbridge.analysis.base import Analysis, Result
-from rfbridge.engine.local import IDLE_WORKER_BYTES, worker_count
-from rfbridge.io.cells import counted
-from rfbridge.study import Study
+from rfbridge.analyses.base import Result
+from rfbridge.runs.execution import RunPlan
+from rfbridge.study.model import Study
+from rfbridge.text import counted
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _KINDS = {"sample": "sample", "gene": "gene row", "set": "gene set"}
@@ -35,8 +33,7 @@ def _duration(seconds: float) -> str:
 
 def _study_lines(study: Study, genes: int) -> list[str]:
     lines = [
-        f"Using {counted(len(study.expression), 'sample')} ({study.outcome.describe()}), {counted(genes, 'gene')} "
-        f"and {counted(len(study.gene_sets), 'gene set')}.",
+        f"Using {study.describe(genes)}.",
         *study.notes,
     ]
     left_out = []
@@ -76,18 +73,15 @@ def run_summary(result: Result, outdir: str, seconds: float) -> str:
     )
 
 
-def check_summary(analysis: Analysis[Any], jobs: int | None) -> str:
-    estimate, study = analysis.estimate(), analysis.study
-    workers = worker_count(jobs, estimate.task_bytes)
-    memory = psutil.Process().memory_info().rss + 2 * study.expression.size * 8
-    memory += analysis.uses_r * workers * (IDLE_WORKER_BYTES + estimate.task_bytes)
+def check_summary(plan: RunPlan) -> str:
+    study = plan.study
     left_out = study.skipped.groupby("kind").head(3)
     return _shown(
-        _study_lines(study, study.expression.shape[1]),
+        _study_lines(study, plan.genes_read),
         ["For example:", *_table_lines(left_out)] if len(left_out) else [],
         [
-            _wrapped(f"The run would use {estimate.plan}."),
-            f"Rough estimate: {_duration(5 + estimate.seconds / workers)} on {counted(workers, 'core')}, and "
-            f"{memory / 1e9:.1f} GB of memory. Nothing was grown or written.",
+            _wrapped(f"The run would use {plan.work}."),
+            f"Rough estimate: {_duration(plan.seconds)} on {counted(plan.workers, 'core')}, and "
+            f"{plan.memory / 1e9:.1f} GB of memory. Nothing was grown or written.",
         ],
     )

@@ -10,7 +10,7 @@ import distributed
 
 from rfbridge import __version__
 from rfbridge.engine.install import ready_engine
-from rfbridge.engine.local import Crew, LocalExecutor
+from rfbridge.engine.local import LocalExecutor, WorkerPool
 from rfbridge.engine.tasks import Matrices, Reply, Task
 from rfbridge.errors import EngineError
 
@@ -21,12 +21,12 @@ class Run(distributed.WorkerPlugin):
     def __init__(self, matrices: Matrices, versions: dict[str, str]) -> None:
         self.matrices = dict(matrices)
         self.versions = versions
-        self.crew: Crew | None = None
+        self.workers: WorkerPool | None = None
 
-    def checked_crew(self, address: str) -> Crew:
-        if self.crew is None:
-            crew = Crew(ready_engine())
-            found = crew.versions() | {"rfbridge": __version__}
+    def checked_workers(self, address: str) -> WorkerPool:
+        if self.workers is None:
+            workers = WorkerPool(ready_engine())
+            found = workers.versions() | {"rfbridge": __version__}
             if differences := [
                 f"{name} {found.get(name, 'missing')}, not {wanted}"
                 for name, wanted in self.versions.items()
@@ -36,19 +36,19 @@ class Run(distributed.WorkerPlugin):
                     f"The Dask worker at {address} has a different engine ({'; '.join(differences)}), so its numbers "
                     "could differ. Give every machine the same rfbridge and the same RFBRIDGE_ENGINE."
                 )
-            self.crew = crew
-        return self.crew
+            self.workers = workers
+        return self.workers
 
     def teardown(self, worker: distributed.Worker) -> None:
-        if self.crew is not None:
-            self.crew.stop()
+        if self.workers is not None:
+            self.workers.stop()
 
 
 def run_task(task: Task, run: str) -> Reply:
     worker = distributed.get_worker()
     plugin = worker.plugins[run]
     assert isinstance(plugin, Run)
-    return plugin.checked_crew(worker.address).run(task, plugin.matrices)
+    return plugin.checked_workers(worker.address).run(task, plugin.matrices)
 
 
 class DaskExecutor:

@@ -9,10 +9,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
 from rfbridge import machine
-from rfbridge.engine import pool
 from rfbridge.engine.install import ready_engine
 from rfbridge.engine.location import Engine, r_sources_digest
-from rfbridge.engine.process import Worker, WorkerDiedError
+from rfbridge.engine.process import Worker, WorkerDiedError, borrow, give_back
 from rfbridge.engine.tasks import Matrices, Reply, Task
 from rfbridge.errors import EngineError
 
@@ -28,7 +27,7 @@ def worker_count(jobs: int | None, task_bytes: float) -> int:
     return max(1, min(jobs or machine.usable_cores(), int(0.8 * machine.usable_memory() // each)))
 
 
-class Crew:
+class WorkerPool:
     """The workers that are busy with one batch of tasks, so that the batch can be stopped."""
 
     def __init__(self, engine: Engine) -> None:
@@ -41,7 +40,7 @@ class Crew:
         with self._lock:
             if self._stopped:
                 raise CancelledError
-            worker = pool.borrow(self._engine)
+            worker = borrow(self._engine)
             self._busy.add(worker)
         try:
             answer = action(worker)
@@ -51,7 +50,7 @@ class Crew:
         finally:
             with self._lock:
                 self._busy.discard(worker)
-        pool.give_back(worker)
+        give_back(worker)
         return answer
 
     def _persist(self, action: Callable[[Worker], T]) -> T:
@@ -94,17 +93,17 @@ class LocalExecutor:
         return ready_engine()
 
     def versions(self) -> dict[str, str]:
-        return Crew(self._engine).versions()
+        return WorkerPool(self._engine).versions()
 
     def stream(self, tasks: Sequence[Task], matrices: Matrices) -> Generator[tuple[int, Reply], None, None]:
-        crew = Crew(self._engine)
+        workers = WorkerPool(self._engine)
         threads = ThreadPoolExecutor(worker_count(self._jobs, max(task.memory for task in tasks)))
         try:
-            positions = {threads.submit(crew.run, task, matrices): index for index, task in enumerate(tasks)}
+            positions = {threads.submit(workers.run, task, matrices): index for index, task in enumerate(tasks)}
             for future in as_completed(positions):
                 yield positions.pop(future), future.result()
         finally:
-            crew.stop()
+            workers.stop()
             threads.shutdown(cancel_futures=True)
 
     def close(self) -> None:

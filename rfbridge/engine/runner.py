@@ -1,13 +1,14 @@
-"""What an analysis holds to get its tasks done: each once, longest first, with progress and R's warnings."""
+"""Get tasks done: each once, longest first, with progress, R's warnings, and a journal to resume from."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import hashlib
+import sqlite3
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,12 +16,49 @@ import numpy as np
 
 from rfbridge import __version__, machine
 from rfbridge.engine import wire
-from rfbridge.engine.journal import Journal
 from rfbridge.engine.local import LocalExecutor
-from rfbridge.engine.tasks import Executor, Matrix, Reply, Task
-from rfbridge.errors import InputError, RWarning
+from rfbridge.engine.tasks import Executor, Reply, SharedMatrix, Task
+from rfbridge.errors import InputError, OutputError, RWarning
 from rfbridge.options import whole_number
 from rfbridge.progress import progress_bar
+
+
+class Journal:
+    """Replies by key. A key covers all that decides a reply, so nothing stale can be found here."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._explained():
+            self._store = sqlite3.connect(path, isolation_level=None)
+            # The run folder's lock makes this the only connection, and then WAL needs no shared memory.
+            self._store.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply BLOB)"
+            )
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise OutputError(
+                f"Finished work cannot be kept in {self._path.parent}: {error}. "
+                "Make room on the disk and run the same command again to resume."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise OutputError(f"{self._path} is damaged ({error}). Delete it and run again.") from error
+
+    def get(self, key: str) -> Reply | None:
+        with self._explained():
+            row = self._store.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone()
+        return row and tuple(wire.decode(row[0]))
+
+    def put(self, key: str, reply: Reply) -> None:
+        with self._explained():
+            self._store.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, wire.encode(reply)))
+
+    def close(self) -> None:
+        self._store.close()
 
 
 class Runner:
@@ -35,7 +73,6 @@ class Runner:
         self._jobs = None if jobs is None else whole_number("jobs", jobs, 1)
         self.progress = progress
         self.warnings: list[str] = []
-        self.resumed = 0
         self._matrices: dict[str, np.ndarray] = {}
         self._executor: Executor = LocalExecutor(self._jobs) if scheduler is None else _cluster(scheduler)
         self._journal = journal and Journal(journal)
@@ -49,7 +86,7 @@ class Runner:
     def versions(self) -> dict[str, str]:
         return self._executor.versions()
 
-    def share(self, matrix: Matrix) -> None:
+    def share(self, matrix: SharedMatrix) -> None:
         """Hold a matrix for tasks to take slices of."""
         self._matrices[matrix.name] = matrix.values
 
@@ -73,7 +110,6 @@ class Runner:
         for key, (first, *_) in places.items():
             if self._journal and (kept := self._journal.get(key)):
                 accept(key, kept)
-                self.resumed += 1
             else:
                 waiting.append((key, tasks[first]))
         if not waiting:

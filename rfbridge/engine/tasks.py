@@ -29,7 +29,7 @@ class Slice:
         return values if self.rows is None else values[self.rows]
 
 
-class Matrix:
+class SharedMatrix:
     """Numbers that many tasks take slices of, named by their checksum. ``Runner.share`` makes them available."""
 
     def __init__(self, values: np.ndarray) -> None:

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfbridge.analysis.families import family_of
 from rfbridge.engine.runner import Runner
 from rfbridge.engine.tasks import Task
 from rfbridge.errors import InputError
-from rfbridge.estimators.features import Features, find_factors, with_level_numbers
-from rfbridge.estimators.forest import Forest, forest_arguments
+from rfbridge.forests.arrays import Features, find_factors, with_level_numbers
+from rfbridge.forests.single import Forest, backend_for, forest_arguments
 from rfbridge.options import checked_seed, whole_number
-from rfbridge.outcomes import Outcome
+from rfbridge.stats.outcomes import Outcome
 
 try:
     from sklearn.base import BaseEstimator
@@ -58,7 +57,7 @@ class BaseForest(BaseEstimator):
             name: np.asarray(values).tolist() for name, values in by_sample.items() if values is not None
         }
         seed = checked_seed(options.pop("seed"))
-        forest = Forest(family_of(outcome).package, features, outcome, forest_arguments(features, outcome, options))
+        forest = Forest(backend_for(outcome), features, outcome, forest_arguments(features, outcome, options))
         answer = _run(forest.task(seed))
         self._seed, self._names, self._model, self._trees = seed, features.names, answer["model"], forest.trees(answer)
         self.oob_error_curve_ = answer["curve"]

@@ -17,9 +17,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from rfbridge.errors import InputError
-from rfbridge.estimators.targets import as_classes
-from rfbridge.io.cells import quoted
-from rfbridge.outcomes import Measurement
+from rfbridge.forests.arrays import as_classes
+from rfbridge.stats.outcomes import Measurement
+from rfbridge.text import quoted
 
 
 class _RandomForest(BaseForest):

@@ -6,9 +6,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from rfbridge.analysis.families import family_of
 from rfbridge.estimators.base import BaseForest
-from rfbridge.estimators.targets import as_survival
+from rfbridge.forests.arrays import as_survival
 
 
 class RandomSurvivalForest(BaseForest):
@@ -111,4 +110,4 @@ class RandomSurvivalForest(BaseForest):
         """The concordance on these samples as R's ``predict`` gives it: Uno's, or Harrell's without ``use_uno``."""
         features, outcome = self._features(X, fitting=False), as_survival(y)
         self._require_one_each(features, len(outcome.time))
-        return 1 - float(self._apply("test_rfsrc", features, outcome=family_of(outcome).for_r())[0])
+        return 1 - float(self._apply("test_rfsrc", features, outcome=outcome.for_r())[0])

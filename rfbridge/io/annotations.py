@@ -10,13 +10,14 @@ from pathlib import Path
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io import frames, geo
-from rfbridge.io.cells import counted, heading_key, is_missing, quoted, text_index
-from rfbridge.io.expression import PARQUET
+from rfbridge.io.cells import heading_key, is_missing, text_index
+from rfbridge.io.expression import PARQUET, frame_labels, read_parquet
 from rfbridge.io.files import suffixes
-from rfbridge.io.headings import full_header, is_identifier_heading
 from rfbridge.io.matrix import label_table
+from rfbridge.io.repositories import is_series_matrix, series_annotations
 from rfbridge.io.sheet import Sheet, read_sheet
+from rfbridge.io.table import full_header, is_identifier_heading
+from rfbridge.text import counted, quoted
 
 _TOP = 200
 _SYMBOL_HEADINGS = ("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "genename", "gene")
@@ -35,7 +36,7 @@ class Annotations:
 
 def frame_annotations(frame: pd.DataFrame, name: str) -> Annotations:
     """A DataFrame, with its index as the first column."""
-    table = frames.frame_labels(frame)
+    table = frame_labels(frame)
     columns = [(table.index.name, table.index), *table.items()]
     return Annotations(name, label_table(pd.RangeIndex(len(table)), columns))
 
@@ -43,10 +44,10 @@ def frame_annotations(frame: pd.DataFrame, name: str) -> Annotations:
 def read_annotations(path: Path, wanted: Collection[str] = ()) -> Annotations:
     """Read a table. ``wanted`` names columns that are expected in it, which help to find its header."""
     if suffixes(path)[-1] in PARQUET:
-        return frame_annotations(frames.read_parquet(path), path.name)
+        return frame_annotations(read_parquet(path), path.name)
     sheet = read_sheet(path, wanted=wanted)
-    if geo.is_series_matrix(sheet):
-        return frame_annotations(geo.series_annotations(sheet), path.name)
+    if is_series_matrix(sheet):
+        return frame_annotations(series_annotations(sheet), path.name)
     top = _find_header(sheet, set(map(heading_key, wanted)))
     body = range(top + 1, len(sheet))
     if not body:

@@ -6,7 +6,6 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -74,13 +73,3 @@ def fold(text: str) -> str:
 def heading_key(text: str) -> str:
     """A column name as letters and digits alone, so that ``OS time``, ``os.time`` and ``OsTime`` agree."""
     return re.sub(r"[^\w+]|_", "", fold(text))
-
-
-def quoted(names: Iterable[Any], most: int = 4) -> str:
-    """The first few names, for a message."""
-    first = [text if len(text) <= 60 else text[:57] + "..." for text in map(str, islice(names, most + 1))]
-    return ", ".join(map(repr, first[:most])) + (", ..." if len(first) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")

@@ -9,10 +9,11 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations
-from rfbridge.io.cells import counted, fold, identifiers, is_missing, quoted, without_missing
-from rfbridge.io.gct import declared_counts
+from rfbridge.io.cells import fold, identifiers, is_missing, without_missing
 from rfbridge.io.matrix import label_table
+from rfbridge.io.repositories import declared_counts
 from rfbridge.io.sheet import Sheet, read_sheet
+from rfbridge.text import counted, quoted
 
 
 def read_cls(path: Path) -> Annotations:

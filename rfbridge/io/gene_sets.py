@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import cell_text, fold, heading_key, identifiers, quoted
-from rfbridge.io.files import read_lines, reading, suffixes
-from rfbridge.io.limits import SETS
+from rfbridge.io.cells import cell_text, fold, heading_key, identifiers
+from rfbridge.io.files import SETS, read_lines, reading, suffixes
 from rfbridge.io.sheet import Sheet, read_sheet
+from rfbridge.text import quoted
 
 # In order of preference, as msigdbr, decoupler, clusterProfiler and people head them.
 _SET_HEADINGS = ("gsname", "geneset", "genesetname", "setname", "set", "pathway", "pathwayname", "term", "source")

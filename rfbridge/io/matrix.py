@@ -13,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import cell_text, counted, text_index
-from rfbridge.io.limits import check_shape
+from rfbridge.io.cells import cell_text, text_index
+from rfbridge.io.files import check_shape
 from rfbridge.io.numbers import NotANumberError, decimal_mark, local_numbers, plain_numbers
 from rfbridge.io.sheet import Sheet
+from rfbridge.text import counted, distinct
 
 _BLOCK_CELLS = 250_000
 
@@ -36,21 +37,6 @@ class Matrix:
 
     def transposed(self) -> Self:
         return replace(self, values=self.values.T, rows=self.columns, columns=self.rows)
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with ``(2)``, ``(3)`` and so on after those that repeat."""
-    names = list(names)
-    taken, last = set(names), dict.fromkeys(names, 0)
-    result = []
-    for name in names:
-        last[name] += 1
-        label = name
-        if last[name] > 1:
-            while (label := f"{name} ({last[name]})") in taken:
-                last[name] += 1
-        result.append(label)
-    return result
 
 
 def label_table(index: pd.Index, labels: Iterable[tuple[str, Any]] = ()) -> pd.DataFrame:

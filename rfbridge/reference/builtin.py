@@ -10,12 +10,12 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.options import checked_seed
-from rfbridge.planted import simulate_planted
 from rfbridge.reference.case import Case
 from rfbridge.reference.forests import forest_case
 from rfbridge.reference.hunts import hunt_case
 from rfbridge.reference.spread import DEFAULT_SEEDS
-from rfbridge.study import Survival
+from rfbridge.simulation.data import simulate_planted
+from rfbridge.study.outcome import Survival
 
 _N = 60
 

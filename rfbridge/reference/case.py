@@ -1,27 +1,108 @@
-"""What every kind of case has: inputs, a description, a plain R script, and R's tables for any seed."""
+"""What every case has: inputs, a record, a plain R script, and the stages whose tables R gives for any seed."""
 
 from __future__ import annotations
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from rfbridge.analysis.families import family_of
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
-from rfbridge.estimators.features import Features
-from rfbridge.io.cells import quoted
-from rfbridge.outcomes import Classes, Measurement, Outcome
-from rfbridge.output.replay import r_literal
+from rfbridge.forests.arrays import Features
+from rfbridge.runs.replay import r_script
+from rfbridge.stats.outcomes import Classes, Measurement, Outcome
+from rfbridge.text import quoted
+
+FORMAT, VERSION = "rfbridge reference case", 1
+RECORD, SCRIPT, INPUTS, EXPECTED, SPREAD = "case.json", "reference.R", "inputs", "expected", "spread.json"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One table. ``keys`` name its rows, and ``lists`` are the columns whose cells hold several whole numbers."""
+
+    name: str
+    keys: tuple[str, ...]
+    lists: tuple[str, ...] = ()
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.tsv"
+
+
+# In the order in which a port computes them, so that the first to differ is the nearest to the fault.
+STAGES = {
+    stage.name: stage
+    for stage in (
+        Stage("draws", ("draw",)),
+        Stage("plan", ("replicate",), ("samples", "genes")),
+        Stage("inbag", ("tree", "sample")),
+        Stage("trees", ("tree", "node"), ("left_levels",)),
+        Stage("importance", ("variable",)),
+        Stage("proximity", ("sample",)),
+        Stage("depths", ("variable",)),
+        Stage("oob_hazard", ("sample", "step")),
+        Stage("oob_predictions", ("sample",)),
+        Stage("scores", ("score",)),
+        Stage("forest_depths", ("replicate", "gene")),
+        Stage("forests", ("replicate",)),
+        Stage("genes", ("gene",)),
+        Stage("pathways", ("pathway",)),
+    )
+}
+_NAMES = frozenset({"sample", "variable", "score", "gene", "pathway"})
+
+
+def holds_names(column: str, outcome: str) -> bool:
+    """Whether a key or a column of values is text."""
+    return column in _NAMES or (column == "prediction" and outcome == "classes")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}. Export the case again.") from error
+
+
+def write_json(content: Any, path: Path) -> None:
+    text = json.dumps(content, indent=1, ensure_ascii=False, default=lambda array: array.tolist())
+    path.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def read_record(folder: Path) -> Mapping[str, Any]:
+    record = read_json(folder / RECORD)
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise InputError(f"{folder / RECORD} does not describe a reference case.")
+    if record.get("version") != VERSION:
+        raise InputError(
+            f"{folder} is a reference case of version {record.get('version')}, and this rfbridge reads version "
+            f"{VERSION}. Upgrade rfbridge, or export the case again."
+        )
+    if not {"outcome", "method", "stages", "spread_seeds"} <= set(record) or set(record["stages"]) - set(STAGES):
+        raise InputError(f"{folder / RECORD} has been changed, and no longer lists its stages. Export the case again.")
+    return record
+
 
 Tables = dict[str, pd.DataFrame]
 """By the name of a stage, or of an input."""
+
+
+_HEADER = """\
+# Makes the tables of expected/ again in plain R, and writes them to OUTPUT_FOLDER (by default replayed/ beside this):
+#
+#     Rscript reference.R [OUTPUT_FOLDER]
+#
+# The numbers are the same with the versions and platform in case.json. `rfbridge doctor` names such an Rscript.
+"""
 
 
 def checked_names(names: Sequence[str], what: str) -> list[str]:
@@ -94,7 +175,7 @@ class Case(ABC):
         elif isinstance(outcome, Measurement):
             y = pd.DataFrame({"value": outcome.values}, samples)
         else:
-            y = pd.DataFrame(family_of(outcome).for_r(), samples)
+            y = pd.DataFrame(outcome.for_r(), samples)
         return {"x": x, "y": y}
 
     def exact_inputs(self) -> str:
@@ -114,7 +195,9 @@ class Case(ABC):
             "levels": [len(factor.levels) for factor in factors.values()],
             "ordered": [factor.ordered for factor in factors.values()],
         }
-        texts = resources.files("rfbridge.reference").joinpath("scripts")
-        header, common = texts.joinpath("common.R").read_text(encoding="utf-8").split("# SETTINGS\n")
-        body = texts.joinpath(self.script_body).read_text(encoding="utf-8")
-        return f"{header}settings <- {r_literal(settings)}\narguments <- {r_literal(self.arguments)}\n{common}\n{body}"
+        texts = resources.files(__package__) / "scripts"
+        values = {"settings": settings | self.script_settings(), "arguments": self.arguments}
+        return r_script(_HEADER, values, texts / "common.R", texts / self.script_body)
+
+    def script_settings(self) -> dict[str, Any]:
+        return {}

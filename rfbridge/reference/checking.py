@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import quoted
 from rfbridge.options import positive_number, suggestion
-from rfbridge.reference import layout
-from rfbridge.reference.exact import DEFAULT_TOLERANCE, compare_exactly
-from rfbridge.reference.reading import read_stage
+from rfbridge.reference.case import EXPECTED, RECORD, SPREAD, STAGES, read_json, read_record
+from rfbridge.reference.exact import DEFAULT_TOLERANCE, compare_exactly, read_stage
 from rfbridge.reference.report import Finding, Report
 from rfbridge.reference.spread import compare_statistically
+from rfbridge.text import quoted
 
 Folder = str | os.PathLike[str]
 
@@ -27,7 +26,7 @@ def _folder(path: Folder) -> Path:
 
 
 def _case_folders(cases: Path) -> dict[str, Path]:
-    records = [*cases.glob(layout.RECORD)] or sorted(cases.glob(f"*/{layout.RECORD}"), key=_by_size)
+    records = [*cases.glob(RECORD)] or sorted(cases.glob(f"*/{RECORD}"), key=_by_size)
     if not records:
         raise InputError(f"{cases} holds no reference case. Make some with `rfbridge reference export`.")
     return {record.parent.name: record.parent for record in records}
@@ -35,7 +34,7 @@ def _case_folders(cases: Path) -> dict[str, Path]:
 
 def _by_size(record: Path) -> tuple[int, str]:
     """The smallest case is the easiest to mend a port by, so it is reported first."""
-    return sum(path.stat().st_size for path in record.parent.glob(f"{layout.EXPECTED}/*.tsv")), record.parent.name
+    return sum(path.stat().st_size for path in record.parent.glob(f"{EXPECTED}/*.tsv")), record.parent.name
 
 
 def case_names(cases: Folder) -> list[str]:
@@ -45,16 +44,16 @@ def case_names(cases: Folder) -> list[str]:
 
 def _port_files(folder: Path) -> dict[str, list[Path]]:
     files: dict[str, list[Path]] = {}
-    for path in sorted([*folder.glob("*.?sv"), *folder.glob(f"{layout.EXPECTED}/*.?sv")]):
+    for path in sorted([*folder.glob("*.?sv"), *folder.glob(f"{EXPECTED}/*.?sv")]):
         files.setdefault(path.stem, []).append(path)
     return files
 
 
 def _check_case(name: str, case: Path, files: dict[str, list[Path]], tolerance: float | None) -> Iterator[Finding]:
     """With no tolerance the check is statistical."""
-    record = layout.read_record(case)
-    spread = layout.read_json(case / layout.SPREAD) if tolerance is None and record["spread_seeds"] else {}
-    for stage in map(layout.STAGES.__getitem__, record["stages"]):
+    record = read_record(case)
+    spread = read_json(case / SPREAD) if tolerance is None and record["spread_seeds"] else {}
+    for stage in map(STAGES.__getitem__, record["stages"]):
         base, paths = Finding(name, stage.name, "not supplied"), files.get(stage.name, [])
         if tolerance is None and stage.name not in spread:
             why = "as it follows the generator" if spread else "as this case has no spread between seeds"
@@ -64,7 +63,7 @@ def _check_case(name: str, case: Path, files: dict[str, list[Path]], tolerance: 
             yield base
             continue
         try:
-            expected = read_stage(case / layout.EXPECTED / stage.file, stage, record["outcome"])
+            expected = read_stage(case / EXPECTED / stage.file, stage, record["outcome"])
         except InputError as error:
             raise InputError(f"The case {case} is damaged, so export it again. {error}") from None
         try:

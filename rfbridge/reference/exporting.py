@@ -14,11 +14,22 @@ from rfbridge.engine import wire
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.options import LARGEST_SEED
-from rfbridge.output.tables import write_table
-from rfbridge.reference import layout
 from rfbridge.reference.builtin import builtin_cases
-from rfbridge.reference.case import Case
+from rfbridge.reference.case import (
+    EXPECTED,
+    FORMAT,
+    INPUTS,
+    RECORD,
+    SCRIPT,
+    SPREAD,
+    STAGES,
+    VERSION,
+    Case,
+    read_record,
+    write_json,
+)
 from rfbridge.reference.spread import measure_spread
+from rfbridge.runs.tables import write_table
 
 _VERSIONS = ("R", "randomForest", "randomForestSRC", "platform")
 
@@ -54,7 +65,7 @@ def export(
 
 
 def _record(case: Case, versions: dict[str, str]) -> dict[str, Any]:
-    record = {"format": layout.FORMAT, "version": layout.VERSION, **case.description(), "versions": versions}
+    record = {"format": FORMAT, "version": VERSION, **case.description(), "versions": versions}
     checksum = hashlib.sha256(wire.encode(record))
     for table in case.inputs().values():
         checksum.update(table.to_csv().encode())
@@ -64,29 +75,27 @@ def _record(case: Case, versions: dict[str, str]) -> dict[str, Any]:
 def _is_there(folder: Path, record: dict[str, Any]) -> bool:
     if not os.path.lexists(folder):
         return False
-    found = layout.read_record(folder) if (folder / layout.RECORD).is_file() else {}
+    found = read_record(folder) if (folder / RECORD).is_file() else {}
     if found.get("identity") != record["identity"]:
         raise InputError(
             f"{folder} is there already, and is not this case. Export replaces nothing: move it, or choose another "
             "folder."
         )
-    files = [Path(layout.EXPECTED, layout.STAGES[name].file) for name in found["stages"]]
-    if lost := [
-        file for file in files + [Path(layout.SPREAD)] * bool(found["spread_seeds"]) if not (folder / file).exists()
-    ]:
+    files = [Path(EXPECTED, STAGES[name].file) for name in found["stages"]]
+    if lost := [file for file in files + [Path(SPREAD)] * bool(found["spread_seeds"]) if not (folder / file).exists()]:
         raise InputError(f"{folder} has lost {lost[0]}. Export replaces nothing: move the folder away first.")
     return True
 
 
 def _write(case: Case, record: dict[str, Any], runner: Runner, folder: Path) -> None:
     expected = case.expected(runner)
-    for subfolder, tables in ((layout.INPUTS, case.inputs()), (layout.EXPECTED, expected)):
+    for subfolder, tables in ((INPUTS, case.inputs()), (EXPECTED, expected)):
         (folder / subfolder).mkdir(parents=True)
         for name, table in tables.items():
             write_table(table, folder / subfolder / f"{name}.tsv")
-    (folder / layout.INPUTS / "exact.txt").write_text(case.exact_inputs(), encoding="utf-8", newline="\n")
-    (folder / layout.SCRIPT).write_text(case.script(), encoding="utf-8", newline="\n")
+    (folder / INPUTS / "exact.txt").write_text(case.exact_inputs(), encoding="utf-8", newline="\n")
+    (folder / SCRIPT).write_text(case.script(), encoding="utf-8", newline="\n")
     if case.spread_seeds:
         seeds = [(case.seed + step) % LARGEST_SEED + 1 for step in range(case.spread_seeds)]
-        layout.write_json(measure_spread(case.repeats(runner, seeds)), folder / layout.SPREAD)
-    layout.write_json(record | {"stages": [name for name in layout.STAGES if name in expected]}, folder / layout.RECORD)
+        write_json(measure_spread(case.repeats(runner, seeds)), folder / SPREAD)
+    write_json(record | {"stages": [name for name in STAGES if name in expected]}, folder / RECORD)

@@ -1,29 +1,83 @@
-"""A case of one forest."""
+"""A case of one forest, and R's answer for it as the tables of its stages."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rfbridge.analysis.base import sets_only
-from rfbridge.analysis.families import family_of
 from rfbridge.engine.runner import Runner
+from rfbridge.engine.tasks import Task
 from rfbridge.errors import InputError
-from rfbridge.estimators.features import Features, find_factors, with_level_numbers
-from rfbridge.estimators.forest import Forest, forest_arguments
-from rfbridge.estimators.targets import as_classes, as_survival
-from rfbridge.forest_options import RANDOM_FOREST
+from rfbridge.forests.arrays import Features, as_classes, as_survival, find_factors, with_level_numbers
+from rfbridge.forests.random_forest import RANDOM_FOREST
+from rfbridge.forests.rfsrc import RFSRC
+from rfbridge.forests.single import Forest, backend_for, forest_arguments
 from rfbridge.io.cells import identifiers
 from rfbridge.options import checked_seed, suggestion
-from rfbridge.outcomes import Classes, Measurement, Outcome
 from rfbridge.reference.case import Case, Tables, checked_names
-from rfbridge.reference.forest_tables import draws_table, forest_tables
 from rfbridge.reference.spread import DEFAULT_SEEDS, checked_spread_seeds
-from rfbridge.study import Study, Survival
+from rfbridge.stats.outcomes import Classes, Measurement, Outcome
+from rfbridge.study.model import Study
+from rfbridge.study.outcome import Survival
+
+_DRAWS = 700  # more than the 624 words of the generator's state, so that it is refilled once more
+
+
+def draws_table(runner: Runner, seed: int) -> pd.DataFrame:
+    (values,) = runner.run([Task("uniform_draws", {"seed": seed, "count": _DRAWS}, "the random draws")])
+    return pd.DataFrame({"draw": np.arange(_DRAWS) + 1, "value": values})
+
+
+def spaced(numbers: Iterable[int]) -> str:
+    return " ".join(map(str, numbers))
+
+
+def _labels(levels: Sequence[str], numbers: np.ndarray) -> np.ndarray:
+    """The label of each number from 1, and an empty text for NaN."""
+    return np.array(["", *levels], dtype=object)[np.nan_to_num(numbers).astype(int)]
+
+
+def _predictions(forest: Forest, answer: Mapping[str, Any]) -> dict[str, Any]:
+    outcome = forest.outcome
+    if not isinstance(outcome, Classes):
+        return {"prediction" if isinstance(outcome, Measurement) else "risk": answer["predicted"]}
+    names = [f"votes_{level}" for level, count in zip(outcome.levels, outcome.counts, strict=True) if count]
+    if forest.backend is RFSRC:
+        return dict(zip(names, answer["predicted"].T, strict=True))
+    return {"prediction": _labels(outcome.levels, answer["predicted"] + 1)} | dict(
+        zip(names, answer["votes"].T, strict=True)
+    )
+
+
+def forest_tables(forest: Forest, samples: Sequence[str], answer: Mapping[str, Any]) -> Tables:
+    names, trees, n = forest.features.names, forest.trees(answer), len(samples)
+    nodes = trees.table(forest.features.factors, 0, len(trees))
+    nodes["variable"] = _labels(names, nodes["variable"].to_numpy())
+    nodes["left_levels"] = [spaced(levels) for levels in nodes["left_levels"]]
+    if isinstance(forest.outcome, Classes) and "prediction" in nodes:
+        nodes["prediction"] = _labels(forest.outcome.levels, nodes["prediction"].to_numpy())
+    by_name = np.array(samples, dtype=object)
+    inbag = {"tree": np.repeat(np.arange(len(trees)) + 1, n), "sample": np.tile(by_name, len(trees))}
+    tables = {
+        "inbag": pd.DataFrame(inbag | {"count": answer["inbag"].ravel(order="F")}),
+        "trees": nodes,
+        "depths": pd.DataFrame({"variable": names, "minimal_depth": trees.minimal_depth(len(names))}),
+        "oob_predictions": pd.DataFrame({"sample": samples} | _predictions(forest, answer)),
+        "scores": pd.DataFrame({"score": ["oob_error"], "value": answer["curve"][-1:]}),
+    }
+    if (importance := forest.importance(answer)) is not None:
+        tables["importance"] = importance.reset_index()
+    if answer["proximity"] is not None:
+        tables["proximity"] = pd.DataFrame(answer["proximity"], pd.Index(samples, name="sample"), samples).reset_index()
+    if (times := answer.get("times")) is not None:
+        steps = {"sample": np.repeat(by_name, len(times)), "step": np.tile(np.arange(len(times)) + 1, n)}
+        tables["oob_hazard"] = pd.DataFrame(steps | {"time": np.tile(times, n), "hazard": answer["hazard"].ravel()})
+    return tables
+
 
 _FEWEST_TREES = 50  # with fewer, some samples are hardly ever out of bag, and a spread says little
 _MOST_PROXIMITIES = 500  # samples; the table grows with their square
@@ -36,15 +90,15 @@ class ForestCase(Case):
 
     @property
     def method(self) -> str:
-        return family_of(self.outcome).package
+        return backend_for(self.outcome).package
 
     def expected(self, runner: Runner) -> Tables:
         (tables,) = self.repeats(runner, [self.seed])
         # randomForestSRC has a generator of its own, whose draws R cannot see.
-        return tables | ({"draws": draws_table(runner, self.seed)} if self.method == RANDOM_FOREST else {})
+        return tables | ({"draws": draws_table(runner, self.seed)} if self.method == RANDOM_FOREST.package else {})
 
     def repeats(self, runner: Runner, seeds: Sequence[int]) -> Iterator[Tables]:
-        forest = Forest(self.method, self.features, self.outcome, self.arguments)
+        forest = Forest(backend_for(self.outcome), self.features, self.outcome, self.arguments)
         for start in range(0, len(seeds), _BATCH):
             for answer in runner.run([forest.task(seed) for seed in seeds[start : start + _BATCH]], self.name):
                 yield forest_tables(forest, self.samples, answer)
@@ -117,16 +171,15 @@ def pathway_case(
     """
     if pathway is not None and pathway not in study.gene_sets:
         raise InputError(f"No usable gene set is called {pathway!r}.{suggestion(pathway, study.gene_sets)}")
-    table = sets_only(study).expression if pathway is None else study.expression[list(study.gene_sets[pathway])]
-    family = family_of(study.outcome)
+    table = study.sets_only().expression if pathway is None else study.expression[list(study.gene_sets[pathway])]
     proximity = len(table) <= _MOST_PROXIMITIES
-    if family.package == RANDOM_FOREST:
+    if backend_for(study.y) is RANDOM_FOREST:
         defaults: dict[str, Any] = {"importance": importance, "proximity": proximity, "oob.prox": False}
     else:
         outputs = {"importance": importance and "permute", "proximity": proximity and "all"}
-        defaults = family.rfsrc_arguments({}, *table.shape) | outputs
+        defaults = RFSRC.arguments({}, study.y, table.shape[1]) | outputs
     features = Features(table.to_numpy(), list(table.columns), {})
-    return _case(name, list(table.index), features, study.outcome, seed, spread_seeds, about, defaults | arguments)
+    return _case(name, list(table.index), features, study.y, seed, spread_seeds, about, defaults | arguments)
 
 
 def _case(

@@ -9,24 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfbridge.analysis import hunt_plan
-from rfbridge.analysis.families import family_of
-from rfbridge.analysis.hunt import HuntAnalysis
-from rfbridge.analysis.hunt_scores import SetScorer
+from rfbridge.analyses.hunt import HuntAnalysis
+from rfbridge.analyses.hunt_scores import SetScorer
+from rfbridge.analyses.settings import HuntSettings
 from rfbridge.engine.runner import Runner
-from rfbridge.engine.tasks import Matrix
 from rfbridge.errors import InputError
-from rfbridge.estimators.features import Features
-from rfbridge.estimators.forest import Forest
-from rfbridge.forest_options import RFSRC
+from rfbridge.forests.arrays import Features
+from rfbridge.forests.backend import Answer
+from rfbridge.forests.replicates import Replicate, forest_table, gene_depths, grow_plan
+from rfbridge.forests.rfsrc import RFSRC
+from rfbridge.forests.single import Forest
 from rfbridge.reference.case import Case, Tables, checked_names
-from rfbridge.reference.forest_tables import draws_table, forest_tables, spaced
+from rfbridge.reference.forests import draws_table, forest_tables, spaced
 from rfbridge.reference.spread import checked_spread_seeds
-from rfbridge.running import as_study
-from rfbridge.study import Study
+from rfbridge.runs.execution import study_and_settings
 
-_PLAN = ("replicates", "genes_per_forest")
-_SMALLEST_SET = 2
 _SCORES = ["size", "mean_depth", "z", "paper_pval", "paper_padj"]
 _FIRST_FOREST = ("inbag", "trees", "depths", "oob_predictions")
 
@@ -34,28 +31,20 @@ _FIRST_FOREST = ("inbag", "trees", "depths", "oob_predictions")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HuntCase(Case):
     script_body = "hunt.R"
-    study: Study
+    hunt: HuntAnalysis
 
     @property
     def method(self) -> str:
         return "hunt"
 
-    @property
-    def _options(self) -> dict[str, Any]:
-        return {name: value for name, value in self.arguments.items() if name not in _PLAN}
-
     def inputs(self) -> Tables:
-        members = [(name, gene) for name, genes in self.study.gene_sets.items() for gene in genes]
+        members = [(name, gene) for name, genes in self.hunt.pool.gene_sets.items() for gene in genes]
         return super().inputs() | {"sets": pd.DataFrame(members, columns=["pathway", "gene"])}
 
-    def plan(self, seed: int) -> list[hunt_plan.Replicate]:
-        n, p = self.features.values.shape
-        return hunt_plan.draw_plan(seed, n, p, self.arguments["replicates"], self.arguments["genes_per_forest"])
-
     def expected(self, runner: Runner) -> Tables:
-        plan = self.plan(self.seed)
+        plan = self.hunt.plan(self.seed)
         rows = [(b, one.seed, spaced(one.train + 1), spaced(one.genes + 1)) for b, one in enumerate(plan, 1)]
-        answers, names = self._grow(runner, plan), self.study.expression.columns
+        answers, names = self._grow(runner, plan), self.hunt.pool.expression.columns
         depths = [
             (b, gene, depth)
             for b, (one, answer) in enumerate(zip(plan, answers, strict=True), 1)
@@ -72,31 +61,32 @@ class HuntCase(Case):
         }
 
     def repeats(self, runner: Runner, seeds: Sequence[int]) -> Iterator[Tables]:
-        for plan in map(self.plan, seeds):
+        for plan in map(self.hunt.plan, seeds):
             yield self._scores(plan, self._grow(runner, plan))
 
-    def _grow(self, runner: Runner, plan: list[hunt_plan.Replicate]) -> list[Mapping[str, Any] | None]:
-        matrix = Matrix(self.features.values)
-        runner.share(matrix)
-        return hunt_plan.grow_plan(plan, matrix, self.outcome, self._options, runner, self.name)
+    def script_settings(self) -> dict[str, Any]:
+        return {"min_size": self.hunt.pool.settings.min_size}
 
-    def _first_forest(self, runner: Runner, first: hunt_plan.Replicate) -> Tables:
-        table = self.study.expression.iloc[first.train, first.genes]
+    def _grow(self, runner: Runner, plan: list[Replicate]) -> list[Answer | None]:
+        return grow_plan(plan, self.hunt.pool.matrix, self.outcome, self.hunt.options, runner, self.name)
+
+    def _first_forest(self, runner: Runner, first: Replicate) -> Tables:
+        table = self.hunt.pool.expression.iloc[first.train, first.genes]
         outcome = self.outcome.take(first.train)
-        arguments = family_of(outcome).rfsrc_arguments(self._options, *table.shape)
+        arguments = RFSRC.arguments(self.hunt.options, outcome, table.shape[1])
         forest = Forest(RFSRC, Features(table.to_numpy(), list(table.columns), {}), outcome, arguments)
         tables = forest_tables(forest, list(table.index), *runner.run([forest.task(first.seed)], self.name))
         return {name: tables[name] for name in _FIRST_FOREST}
 
-    def _scores(self, plan: list[hunt_plan.Replicate], answers: list[Mapping[str, Any] | None]) -> Tables:
+    def _scores(self, plan: list[Replicate], answers: list[Mapping[str, Any] | None]) -> Tables:
         """Every gene and set has a row whatever the seed. The calibrated test is no published formula, and left out."""
-        genes = hunt_plan.gene_depths(plan, answers, self.study.expression.columns)
-        scorer = SetScorer(self.study, genes.dropna(), _SMALLEST_SET)
+        genes = gene_depths(plan, answers, self.hunt.pool.expression.columns)
+        scorer = SetScorer(self.hunt.pool, genes.dropna())
         scores = scorer.table(np.ones(len(scorer.study.gene_sets))).set_index("pathway")[_SCORES]
         return {
-            "forests": hunt_plan.forest_table(plan, answers)[["replicate", "test_error", "threshold"]],
+            "forests": forest_table(plan, answers)[["replicate", "test_error", "threshold"]],
             "genes": genes,
-            "pathways": scores.reindex(pd.Index(list(self.study.gene_sets), name="pathway")).reset_index(),
+            "pathways": scores.reindex(pd.Index(list(self.hunt.pool.gene_sets), name="pathway")).reset_index(),
         }
 
 
@@ -106,10 +96,6 @@ def hunt_case(
     outcome: Any = None,
     gene_sets: Any = None,
     *,
-    seed: int = 1,
-    ntree: int | None = None,
-    replicates: int | None = None,
-    genes_per_forest: int | None = None,
     spread_seeds: int | None = None,
     about: str = "",
     **options: Any,
@@ -118,25 +104,23 @@ def hunt_case(
 
     Each of ``spread_seeds`` costs another whole hunt, so by default there are none, and no statistical check.
     """
-    study = as_study(expression, outcome, gene_sets, options)
     if fixed := {"background", "permutations", "null_draws"} & set(options):
         raise InputError(f"{min(fixed)} is not part of a reference case, which holds the published hunt only.")
-    settings = HuntAnalysis(
-        study, seed=seed, ntree=ntree, replicates=replicates, genes_per_forest=genes_per_forest, **options
-    ).settings
-    study = study.without_genes(study.constant_genes(), "constant", min_size=_SMALLEST_SET)
+    study, settings = study_and_settings(HuntSettings, expression, outcome, gene_sets, options)
+    hunt = HuntAnalysis(study, settings)
+    study, settings = hunt.pool, hunt.settings
     checked_names(list(study.gene_sets), "gene set")
     case = HuntCase(
         name=name,
         about=about,
-        seed=settings["seed"],
+        seed=settings.seed,
         spread_seeds=checked_spread_seeds(spread_seeds, 0),
         samples=list(study.expression.index),
         features=Features(study.expression.to_numpy(), list(study.expression.columns), {}),
-        outcome=study.outcome,
-        arguments={name: settings[name] for name in (*_PLAN, "ntree")} | settings["forest"],
-        study=study,
+        outcome=study.y,
+        arguments=settings.pick("replicates", "genes_per_forest", "ntree") | settings.forest,
+        hunt=hunt,
     )
-    if not family_of(study.outcome.take(case.plan(case.seed)[0].train)).can_split():
+    if not study.y.take(hunt.plan(case.seed)[0].train).can_split():
         raise InputError("The first forest of this hunt has no event, or one class, to learn from. Try another seed.")
     return case

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from rfbridge.io.cells import counted
+from rfbridge.text import counted
 
 Status = Literal["agrees", "differs", "unreadable", "not supplied", "not judged"]
 _FAULTS = ("differs", "unreadable")

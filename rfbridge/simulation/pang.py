@@ -11,8 +11,7 @@ from scipy import special
 from rfbridge.errors import InputError
 from rfbridge.machine import require_memory
 from rfbridge.options import checked_seed, truth, whole_number
-from rfbridge.simulation.data import Simulation, chained_genes, checked_correlation, labelled
-from rfbridge.simulation.real import chosen_set, real_genes
+from rfbridge.simulation.data import Simulation, chained_genes, checked_correlation, chosen_set, labelled, real_genes
 from rfbridge.stats.gene_tests import standardised
 
 # From response3() of Dettling's R package boost.

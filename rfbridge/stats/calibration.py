@@ -1,21 +1,86 @@
 """The calibrated hunting test.
 
-Under each shuffled outcome the genes are put in order of merit and dealt the observed depths in that order. The
-pathway means so made keep the real depths' skew and the real genes' correlation, which the random-set z ignores.
+Under each shuffled outcome the genes are put in order of their marginal scores, and are given the observed depths in
+that order. The pathway means so made keep the real depths' skew and the real genes' correlation.
 """
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from rfbridge.stats.random_set import set_means
-from rfbridge.stats.stand_in import StandIn
+from rfbridge.stats.pvalues import set_means
+
+_QUANTILES = np.linspace(0.04, 0.96, 11)
+_BLOCK = 96  # genes to a matrix product, which then stays in the processor's cache
+_SMALLEST_STRATUM = 50
+
+
+class MarginalScores:
+    """For each gene, the sum of squared chi-squares of the splits at 11 quantiles.
+
+    A split's chi-square is ``sum(S ** 2) / (W * (1 - W))``, with S the sums of the columns of ``scores`` over the
+    samples on its left and W their share of ``weights`` (of the samples, if None). With martingale residuals and
+    cumulative hazards that is the log-rank test; with centred outcomes or class indicators, the fall in impurity.
+    """
+
+    def __init__(self, expression: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> None:
+        self.n, self.p = expression.shape
+        self._scores = (scores / np.abs(scores).max(initial=1e-300)).astype(np.float32)
+        self._weights = None if weights is None else (weights / weights.sum()).astype(np.float32)
+        self._bins = np.zeros((self.p, self.n), dtype=np.uint8)
+        variety = np.zeros(self.p, dtype=int)
+        for start in range(0, self.p, 2048):
+            values = expression[:, start : start + 2048].T
+            ordered = np.sort(values, axis=1)
+            cuts = ordered[:, (_QUANTILES * (self.n - 1)).astype(int)].T
+            for cut in cuts:
+                self._bins[start : start + 2048] += values > cut[:, None]
+            useful = (np.diff(cuts, axis=0, prepend=-np.inf) > 0) & (cuts < ordered[:, -1])
+            distinct = 1 + (np.diff(ordered, axis=1) > 0).sum(axis=1)
+            # First by the number of different cuts, then by the number of different values, in steps of 41%.
+            variety[start : start + 2048] = 100 * useful.sum(axis=0) - (2 * np.log2(self.n / distinct)).astype(int)
+        self.strata = _strata(variety)
+
+    def __call__(self, orders: np.ndarray, stop: threading.Event | None = None) -> np.ndarray:
+        """Orders by genes: the scores when the outcome's samples are taken in each row's order."""
+        batch, cuts = len(orders), np.arange(len(_QUANTILES), dtype=np.uint8)[:, None, None]
+        scores = [column[orders.T] for column in self._scores.T]
+        weights = np.full((self.n, 1), 1 / self.n, np.float32) if self._weights is None else self._weights[orders.T]
+        result = np.empty((batch, self.p), dtype=np.float32)
+        for start in range(0, self.p, _BLOCK):
+            if stop and stop.is_set():
+                raise CancelledError
+            left = (self._bins[start : start + _BLOCK] <= cuts).astype(np.float32).reshape(-1, self.n)
+            chi = left @ scores[0]
+            chi *= chi
+            for more in scores[1:]:
+                chi += np.square(left @ more)
+            variance = left @ weights
+            variance -= variance * variance
+            variance += np.float32(1e-5)  # a cut with nothing on one side scores about 0, not 0 / 0
+            chi /= variance
+            chi = chi.reshape(len(cuts), -1, batch)
+            result[:, start : start + _BLOCK] = np.einsum("cgb,cgb->gb", chi, chi).T
+        return result
+
+
+def _strata(variety: np.ndarray) -> list[np.ndarray]:
+    """Group genes by how many different splits they offer, which sways a forest whatever the outcome."""
+    strata: list[np.ndarray] = []
+    held = np.empty(0, dtype=int)
+    for level in np.unique(variety):
+        held = np.concatenate([held, np.flatnonzero(variety == level)])
+        if len(held) >= _SMALLEST_STRATUM:
+            strata.append(held)
+            held = held[:0]
+    return [*strata[:-1], np.concatenate([*strata[-1:], held])]
+
 
 _ROUND = 4000
 _RESOLVED = 64  # draws at least as extreme, which give a p-value to an eighth of itself
@@ -27,7 +92,7 @@ _TIE = 1e-12
 _one_at_a_time = threading.Lock()  # the limit on BLAS threads is the whole process's
 
 
-class DealtDepths:
+class DepthNull:
     """The null distribution of each set's mean depth, built up from orderings of the genes."""
 
     def __init__(self, members: sparse.csr_array, depths: np.ndarray, strata: list[np.ndarray], most: int) -> None:
@@ -40,13 +105,13 @@ class DealtDepths:
         self.as_low = np.zeros(len(self.observed), dtype=int)
         self.draws = 0
 
-    def means(self, merit: np.ndarray) -> np.ndarray:
-        """Sets by draws, given draws by genes. Within a stratum, the gene of highest merit gets the lowest depth."""
-        dealt, kept = np.empty(merit.shape[1]), np.empty((len(merit), len(self._in_sets)))
-        for draw, row in zip(merit, kept, strict=True):
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        """Sets by draws, given draws by genes. Within a stratum, the gene of highest scores gets the lowest depth."""
+        assigned, kept = np.empty(scores.shape[1]), np.empty((len(scores), len(self._in_sets)))
+        for draw, row in zip(scores, kept, strict=True):
             for genes, worst_first in self._strata:
-                dealt[genes[draw[genes].argsort()]] = worst_first
-            dealt.take(self._in_sets, out=row)
+                assigned[genes[draw[genes].argsort()]] = worst_first
+            assigned.take(self._in_sets, out=row)
         return set_means(self._members, kept.T)
 
     def add(self, means: np.ndarray) -> None:
@@ -88,10 +153,11 @@ def tail_survival(excesses: np.ndarray, point: float) -> float:
 
 
 def calibrated_pvalues(
-    stand_in: StandIn,
+    marginal: MarginalScores,
     members: sparse.csr_array,
     depths: np.ndarray,
     *,
+    shuffle: Callable[[np.random.Generator, int], np.ndarray],
     seed: int,
     most: int,
     threads: int = 1,
@@ -101,16 +167,15 @@ def calibrated_pvalues(
 
     Each batch has its own seed and shape and runs on one BLAS thread, so ``threads`` cannot change the answer.
     """
-    null = DealtDepths(members, depths, stand_in.strata, most)
-    batch = 200 if max(stand_in.p, members.shape[0]) <= 50_000 else 50
+    null = DepthNull(members, depths, marginal.strata, most)
+    batch = 200 if max(marginal.p, members.shape[0]) <= 50_000 else 50
     stop = threading.Event()
 
     def draw(start: int) -> np.ndarray:
         random = np.random.default_rng([seed, start])
-        orders = random.permuted(np.tile(np.arange(stand_in.n), (min(batch, most - start), 1)), axis=1)
-        merit = stand_in(orders, stop)
-        merit *= 1 + 1e-4 * random.random(stand_in.p, dtype=np.float32)  # breaks ties between like genes
-        return null.means(merit)
+        scores = marginal(shuffle(random, min(batch, most - start)), stop)
+        scores *= 1 + 1e-4 * random.random(marginal.p, dtype=np.float32)  # breaks ties between like genes
+        return null.means(scores)
 
     with _one_at_a_time, threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         try:
@@ -122,4 +187,4 @@ def calibrated_pvalues(
             stop.set()
             pool.shutdown(cancel_futures=True)
     advance(most - null.draws)
-    return np.maximum(null.pvalues(), stand_in.smallest_p), null.draws
+    return null.pvalues(), null.draws

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from rfbridge.outcomes import Classes, Measurement, Outcome, SurvivalTimes
+from rfbridge.stats.outcomes import Classes, Measurement, Outcome, SurvivalTimes
 
 Tested = tuple[np.ndarray, np.ndarray]
 """Statistics and two-sided p-values, both orders by genes."""
@@ -67,10 +67,11 @@ def _cox(x: np.ndarray, outcome: SurvivalTimes, orders: np.ndarray) -> Tested:
 
 
 def standardised(values: np.ndarray) -> np.ndarray:
-    """Columns that vary, with mean 0 and mean square 1."""
-    centred = values - values.mean(axis=0)
-    centred /= np.abs(centred).max(axis=0)  # so that no square overflows
-    return centred / np.sqrt(np.mean(centred * centred, axis=0))
+    """Columns with mean 0 and mean square 1, or zeros for a constant one."""
+    constant = np.ptp(values, axis=0) == 0
+    centred = np.where(constant, 0, values - values.mean(axis=0))
+    centred /= np.abs(centred).max(axis=0) + constant  # so that no square overflows
+    return centred / np.sqrt(np.mean(centred * centred, axis=0) + constant)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Scores from a forest's out-of-bag output, and how far they could move if more trees were grown."""
+"""Scores from out-of-bag, cross-validated and bootstrap predictions, and how far more trees could move them."""
 
 from __future__ import annotations
 
@@ -56,3 +56,22 @@ def luck_level(shuffled_losses: np.ndarray, n_sets: int) -> float:
     count = len(shuffled_losses)
     spread = shuffled_losses.std(ddof=1) * np.sqrt(1 + 1 / count)
     return float(shuffled_losses.mean() + special.stdtrit(count - 1, 0.05 / n_sets) * spread)
+
+
+def cv_errors(predicted: np.ndarray, codes: np.ndarray, folds: int) -> np.ndarray:
+    """The share of samples misclassified in each repeat."""
+    return (predicted.reshape(len(codes), -1, folds).max(axis=2) != codes[:, None]).mean(axis=0)
+
+
+def error_632plus(predicted: np.ndarray, codes: np.ndarray) -> float:
+    """Efron and Tibshirani's (1997) estimate, as ``ipred::errorest`` forms it. NaN if no sample was ever left out."""
+    whole, resampled = predicted[:, -1], predicted[:, :-1]
+    left_out = (resampled >= 0) & (resampled < 0).any(axis=0)  # a draw of every sample once tests nothing
+    times, wrong = left_out.sum(axis=1), (left_out & (resampled != codes[:, None])).sum(axis=1)
+    if not times.any():
+        return np.nan
+    held_out, apparent = np.mean(wrong[times > 0] / times[times > 0]), np.mean(whole != codes)
+    uninformed = 1 - np.bincount(codes)[whole].mean() / len(codes)
+    overfit = (held_out - apparent) / (uninformed - apparent) if min(held_out, uninformed) > apparent else 0
+    extra = (min(held_out, uninformed) - apparent) * 0.368 * 0.632 * overfit / (1 - 0.368 * overfit)
+    return float(0.368 * apparent + 0.632 * held_out + extra)

@@ -1,7 +1,1 @@
-"""Align expression, outcome and gene sets, check them, and record all that was left out."""
-
-from rfbridge.study.build import STUDY_OPTIONS, build_study
-from rfbridge.study.model import Study
-from rfbridge.study.outcome import Survival
-
-__all__ = ["STUDY_OPTIONS", "Study", "Survival", "build_study"]
+"""The matched data: expression, sample table, outcome and gene sets, and all that was done to them."""

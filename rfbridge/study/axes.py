@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import identifiers, quoted, text_index
-from rfbridge.io.headings import is_identifier_heading
-from rfbridge.io.limits import ROWS, SAMPLES
+from rfbridge.io.cells import identifiers, text_index
+from rfbridge.io.files import ROWS, SAMPLES
 from rfbridge.io.matrix import Matrix
 from rfbridge.io.numbers import looks_numeric
+from rfbridge.io.table import is_identifier_heading
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, find_column, is_numbering, refuse_repeats
+from rfbridge.text import quoted
 
 _SHARED = re.compile(r"\s*(?:///|;|\|)\s*")
 _ID_COLUMN = re.compile(r"entrez|ncbi|gene.?id|^(gene|id|description)s?$", re.IGNORECASE)

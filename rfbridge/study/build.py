@@ -2,98 +2,55 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations, chip_series, frame_annotations, read_annotations, read_chip
-from rfbridge.io.cells import cell_text, counted, fold, identifiers, quoted
+from rfbridge.io.cells import cell_text, fold, identifiers
 from rfbridge.io.cls import read_cls
 from rfbridge.io.expression import read_expression
-from rfbridge.io.files import FilePath, suffixes
+from rfbridge.io.files import suffixes
 from rfbridge.io.matrix import Matrix, label_table
-from rfbridge.outcomes import Outcome
+from rfbridge.options import is_path, listed
+from rfbridge.stats.outcomes import Outcome
 from rfbridge.study.axes import orient
-from rfbridge.study.genes import Collapse, collapse_rows, map_probes, named_rows
-from rfbridge.study.ledger import Ledger, is_path, listed
+from rfbridge.study.design import Design
+from rfbridge.study.ledger import Ledger
 from rfbridge.study.model import Study
 from rfbridge.study.names import Names, gene_key, is_numbering, sample_key
-from rfbridge.study.outcome import UNKNOWN, Survival, Task, check_outcome, single_outcome, survival_outcome
-from rfbridge.study.samples import Column, SampleTables, Where, conditions
-from rfbridge.study.sets import Sizes, gather_sets, study_sets
-from rfbridge.study.values import mend_values, own_values
+from rfbridge.study.outcome import UNKNOWN, Survival, check_outcome, single_outcome, survival_outcome
+from rfbridge.study.preprocessing import Preprocessing, collapse_rows, map_probes, mend_values, named_rows, own_values
+from rfbridge.study.samples import Column, SampleTables, conditions
+from rfbridge.study.sets import gather_sets, study_sets
+from rfbridge.study.settings import StudySettings
+from rfbridge.text import counted, quoted
 
 
-def build_study(
-    expression: Any,
-    outcome: Any,
-    gene_sets: Any,
-    *,
-    samples: Any = None,
-    chip: FilePath | Mapping[Any, Any] | pd.Series | None = None,
-    collapse: Collapse = "highest-mean",
-    gene_column: str | None = None,
-    layer: str | None = None,
-    where: Where = None,
-    exclude: Iterable[str] = (),
-    task: Task | None = None,
-    event_value: Any = None,
-    min_size: int = 2,
-    max_size: int | None = None,
-) -> Study:
-    """Read, align and check the inputs of an analysis. They are never changed.
-
-    Parameters
-    ----------
-    expression
-        A samples-by-genes DataFrame, an AnnData object, or the path of an expression file.
-    outcome
-        A Series, joined by name; an array in the samples' order; the path of a CLS file; the name of a column of
-        ``samples`` or of the expression's own annotations; or a `Survival`.
-    gene_sets
-        A mapping from each set's name to its genes, a path, or several paths.
-    samples
-        A table with a row for each sample, as a path or a DataFrame, or several such tables.
-    chip
-        The gene of each probe, as a path or a mapping.
-    collapse
-        What a gene with several rows gets: the row with the highest mean, their mean, or all of them.
-    gene_column
-        The column of the expression file that names the genes. By default, the one that matches the gene sets.
-    layer
-        The layer of an AnnData object to use instead of ``X``.
-    where
-        The samples to keep, as ``{"type": "tumor"}``, ``{"stage": [2, 3]}``, ``"type=tumor"`` or ``"type!=normal"``.
-    exclude
-        Samples to leave out, by name.
-    task
-        Whether a numeric outcome is classes or a measurement, where its values do not show it.
-    event_value
-        The value or values of a survival outcome's ``event`` that mean the event.
-    min_size, max_size
-        Limits on the number of a set's genes that are in the data.
-
-    Examples
-    --------
-    >>> table = pd.DataFrame({"A": [1, 2, 7, 8], "B": [3, 4, 3, 5]}, index=["s1", "s2", "s3", "s4"])
-    >>> build_study(table, ["ctl", "ctl", "case", "case"], {"S": ["B", "A", "absent"]}).gene_sets
-    {'S': ('B', 'A')}
-    """
-    sizes = Sizes(min_size, max_size)
-    _check_options(outcome, collapse, task, event_value)
-    ledger = Ledger()
-    parts = {"time": outcome.time, "event": outcome.event} if isinstance(outcome, Survival) else {"outcome": outcome}
-    wanted = [part for part in parts.values() if isinstance(part, str)] + [name for name, _ in conditions(where)]
-    tables = [_sample_table(source, wanted, ledger) for source in listed(samples)]
-    probes = None if chip is None else _chip(chip, ledger)
-    matrix = read_expression(ledger.source("expression", expression) if is_path(expression) else expression, layer)
+def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings) -> Study:
+    """Read, align and check the inputs, which are never changed."""
+    survival = isinstance(outcome, Survival)
+    if survival and settings.task is not None:
+        raise InputError("--task does not apply to a survival outcome. Leave it out.")
+    if not survival and settings.event_value:
+        raise InputError("--event-value applies only to a survival outcome. Leave it out.")
+    ledger, done = Ledger(), Preprocessing()
+    parts = {"time": outcome.time, "event": outcome.event} if survival else {"outcome": outcome}
+    parts = {role: part for role, part in parts.items() if part is not None or survival}
+    wanted = [part for part in parts.values() if isinstance(part, str)] + [
+        name for name, _ in conditions(settings.where)
+    ]
+    tables = [_sample_table(source, wanted, ledger) for source in listed(settings.samples)]
+    probes = None if settings.chip is None else _chip(settings.chip, ledger)
+    matrix = read_expression(
+        ledger.source("expression", expression) if is_path(expression) else expression, settings.layer
+    )
     ledger.note(*matrix.notes)
 
     known = [*matrix.rows.index, *matrix.columns.index] if probes is None else list(probes)
@@ -102,47 +59,39 @@ def build_study(
     named = [identifiers(table.table.iloc[:, 0]) for table in tables if not table.by_position]
     named += [identifiers(part.index) for part in parts.values() if isinstance(part, pd.Series)]
     sample_names = Names((name for names in named if not is_numbering(names) for name in names), sample_key)
-    matrix = orient(matrix, Names(genes, gene_key), sample_names, gene_column, ledger)
+    matrix = orient(matrix, Names(genes, gene_key), sample_names, settings.gene_column, ledger)
 
     described = SampleTables(matrix, tables, ledger)
     columns = [_outcome_column(part, role, described, ledger) for role, part in parts.items()]
-    kept = _analysed_samples(matrix, columns, described.choose(where, exclude), ledger)
-    checked = _outcome([replace(column, texts=column.texts[kept]) for column in columns], task, event_value, ledger)
+    kept = _analysed_samples(matrix, columns, described.choose(settings.where, settings.exclude), ledger)
+    checked = _outcome([replace(column, texts=column.texts[kept]) for column in columns], settings, ledger)
 
-    source, not_genes = matrix.name, described.not_genes
+    source, not_genes, samples = matrix.name, described.not_genes, described.table()[kept]
     names, ids, index = list(matrix.rows.index), list(matrix.rows["id"]), list(matrix.columns.index[kept])
     values = own_values(matrix.values, kept, shared=not is_path(expression))
     del matrix, described  # Frees the numbers as they were read, before the rows are copied again.
     if probes is not None:
         names = map_probes(names, probes, source, ledger)
-    usable = mend_values(values, named_rows(names, ids, not_genes, ledger), ids, index, source, ledger)
+    usable = mend_values(values, named_rows(names, ids, not_genes, ledger), ids, index, source, ledger, done)
     if not usable.any():
         raise InputError(
             f"{source} has no usable gene: each row lacks a name or is missing in too many samples, such as "
             f"{quoted(f'{name}: {why}' for kind, name, why in ledger.skipped if kind == 'gene')}. "
             "Leave out the samples with the most gaps with --exclude, or fill the gaps first."
         )
-    values, labels, aliases = collapse_rows(values, usable, names, ids, collapse, ledger)
+    values, labels, aliases = collapse_rows(values, usable, names, ids, settings.collapse, ledger, done)
     table = pd.DataFrame(values.T, index=index, columns=labels, copy=False)
-    return Study(table, checked, study_sets(sets, table, aliases, sizes, ledger), aliases, **ledger.fields())
-
-
-STUDY_OPTIONS = frozenset(
-    name for name, option in inspect.signature(build_study).parameters.items() if option.kind is option.KEYWORD_ONLY
-)
-
-
-def _check_options(outcome: Any, collapse: str, task: str | None, event_value: Any) -> None:
-    for flag, value, choices in (
-        ("--collapse", collapse, get_args(Collapse)),
-        ("--task", task, (*get_args(Task), None)),
-    ):
-        if value not in choices:
-            raise InputError(f"{flag} cannot be {value!r}. Choose from {quoted(filter(None, choices))}.")
-    if isinstance(outcome, Survival) and task is not None:
-        raise InputError("--task does not apply to a survival outcome. Leave it out.")
-    if not isinstance(outcome, Survival) and listed(event_value):
-        raise InputError("--event-value applies only to a survival outcome. Give --time and --event, or leave it out.")
+    return Study(
+        table,
+        checked,
+        study_sets(sets, table, aliases, settings, ledger),
+        aliases=aliases,
+        samples=samples,
+        design=Design(len(table)),
+        settings=replace(settings, samples=None, chip=None),
+        preprocessing=done,
+        **ledger.fields(),
+    )
 
 
 def _sample_table(source: Any, wanted: list[str], ledger: Ledger) -> Annotations:
@@ -211,11 +160,13 @@ def _analysed_samples(matrix: Matrix, columns: list[Column], reasons: pd.Series,
     return (reasons == "").to_numpy()
 
 
-def _outcome(columns: list[Column], task: Task | None, event_value: Any, ledger: Ledger) -> Outcome:
+def _outcome(columns: list[Column], settings: StudySettings, ledger: Ledger) -> Outcome | None:
+    if not columns:
+        return None
     outcome: Outcome
     if len(columns) == 2:
-        outcome = survival_outcome(columns[0], columns[1], event_value, ledger)
+        outcome = survival_outcome(columns[0], columns[1], settings.event_value, ledger)
     else:
-        outcome = single_outcome(columns[0], task, ledger)
+        outcome = single_outcome(columns[0], settings.task, ledger)
     check_outcome(outcome, list(columns[0].texts.index))
     return outcome

@@ -10,10 +10,11 @@ import numpy as np
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations
-from rfbridge.io.cells import counted, heading_key, identifiers, is_missing, quoted
-from rfbridge.io.headings import is_identifier_heading
+from rfbridge.io.cells import heading_key, identifiers, is_missing
+from rfbridge.io.table import is_identifier_heading
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, is_numbering, refuse_repeats, sample_key
+from rfbridge.text import counted, quoted
 
 _BARCODE = re.compile(r"(((TCGA[-._]\w\w[-._]\w{4})[-._]\d\d)[A-Z]?)\b.*", re.IGNORECASE)
 

@@ -13,17 +13,6 @@ import pandas as pd
 from rfbridge.io.files import FilePath, checksum, existing
 
 
-def is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
-def listed(value: Any) -> list[Any]:
-    """An argument that may be one thing, several or None, as a list."""
-    if value is None:
-        return []
-    return [value] if is_path(value) or isinstance(value, pd.DataFrame) or not isinstance(value, Iterable) else [*value]
-
-
 @dataclass
 class Ledger:
     skipped: list[tuple[str, str, str]] = field(default_factory=list)

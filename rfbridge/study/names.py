@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import fold, heading_key, quoted
+from rfbridge.io.cells import fold, heading_key
+from rfbridge.text import quoted
 
 _PUNCTUATION = re.compile(r"[^\w+]|_")
 _VERSIONED = re.compile(r"^(ens[a-z]*\d{6,}|[nx][mr] \d+)\.\d+$")

@@ -6,18 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import cell_text, counted, fold, identifiers, is_missing, quoted
+from rfbridge.io.cells import cell_text, fold, identifiers, is_missing
 from rfbridge.io.numbers import NotANumberError, looks_numeric, to_numbers
-from rfbridge.outcomes import Classes, Measurement, Outcome, SurvivalTimes
-from rfbridge.study.ledger import Ledger, listed
+from rfbridge.options import listed
+from rfbridge.stats.outcomes import Classes, Measurement, Outcome, SurvivalTimes
+from rfbridge.study.ledger import Ledger
 from rfbridge.study.samples import Column
+from rfbridge.text import counted, quoted
 
-Task = Literal["classification", "regression"]
 MIN_EVENTS = 10
 MIN_MEASURED = 6
 UNKNOWN = frozenset({"unknown", "not reported", "not available", "not applicable", "missing"})
@@ -55,7 +56,7 @@ def _numbers(column: Column) -> np.ndarray:
     return numbers
 
 
-def single_outcome(column: Column, task: Task | None, ledger: Ledger) -> Classes | Measurement:
+def single_outcome(column: Column, task: str | None, ledger: Ledger) -> Classes | Measurement:
     """Classes or a measurement, from a column without gaps."""
     texts = list(column.texts)
     numeric = {text for text in set(texts) if looks_numeric(text)}
@@ -172,10 +173,10 @@ def check_outcome(outcome: Outcome, samples: Sequence[str]) -> None:
                 f"{counted(len(samples), 'sample')}. "
                 f"Regression needs values that vary, in at least {MIN_MEASURED} samples."
             )
-    elif outcome.events < MIN_EVENTS:
+    elif isinstance(outcome, SurvivalTimes) and outcome.events < MIN_EVENTS:
         raise InputError(
             f"{name} has {counted(outcome.events, 'event')} in {counted(len(samples), 'sample')}, and a survival "
             f"forest needs at least {MIN_EVENTS}. Check the event column and --event-value, or use more samples."
         )
-    elif np.ptp(outcome.time) == 0:
+    elif isinstance(outcome, SurvivalTimes) and np.ptp(outcome.time) == 0:
         raise InputError(f"{name} is {outcome.time[0]:g} for every sample. Check that it is the column of times.")

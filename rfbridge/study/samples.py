@@ -12,14 +12,16 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations
-from rfbridge.io.cells import cell_text, fold, identifiers, is_missing, quoted, without_missing
-from rfbridge.io.headings import is_identifier_heading
+from rfbridge.io.cells import cell_text, fold, identifiers, is_missing, without_missing
 from rfbridge.io.matrix import Matrix
+from rfbridge.io.table import is_identifier_heading
+from rfbridge.options import listed
 from rfbridge.study.joins import Link, best_link, joined_rows
-from rfbridge.study.ledger import Ledger, listed
+from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, find_column, sample_key
+from rfbridge.text import quoted
 
-Where = Mapping[str, Any] | str | Sequence[str] | None
+Where = Mapping[str, Any] | Iterable[str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,13 @@ class SampleTables:
         """Align a table with the samples. By default, its column without a heading names them."""
         rows = joined_rows(table, link or Link(self._names, ""), self._names, self.matrix.name, self.ledger)
         return Joined(table, rows, self.samples)
+
+    def table(self) -> pd.DataFrame:
+        """Every column as text. Of two with one heading, the first table's is kept."""
+        columns: dict[str, pd.Series] = {}
+        for joined in self.joined:
+            columns = {name: joined.column(name).texts for name in joined.annotations.table if name} | columns
+        return pd.DataFrame(columns, self.samples, dtype=object)
 
     def has(self, name: str) -> bool:
         return any(name in joined.annotations.table for joined in self.joined)

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import operator
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import counted, quoted
+from rfbridge.io.files import SETS
 from rfbridge.io.gene_sets import GeneSets, frame_sets, mapping_sets, read_gene_sets
-from rfbridge.io.limits import SETS
-from rfbridge.io.matrix import distinct
+from rfbridge.options import is_path, listed
 from rfbridge.study.axes import genes_of
-from rfbridge.study.ledger import Ledger, is_path, listed
+from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, gene_key
+from rfbridge.study.settings import SizeSettings
+from rfbridge.text import counted, distinct, quoted
 
 ROLE = "gene_sets"
 NOTE_PREFIX = "Gene sets: "  # Marks the notes that go when the sets are replaced.
@@ -28,23 +27,6 @@ _ADVICE = {
     "above the greatest size": "Raise --max-size.",
     "with only constant genes": "Check that the expression values vary between the samples.",
 }
-
-
-@dataclass(frozen=True)
-class Sizes:
-    least: int = 2
-    most: int | None = None
-
-    def __post_init__(self) -> None:
-        try:
-            valid = 1 <= operator.index(self.least) <= operator.index(self.least if self.most is None else self.most)
-        except TypeError:
-            valid = False
-        if not valid:
-            raise InputError(
-                f"--min-size is {self.least!r} and --max-size is {self.most!r}. "
-                "Give whole numbers of at least 1, with the minimum no larger than the maximum."
-            )
 
 
 def _note(ledger: Ledger, *sentences: str) -> None:
@@ -109,7 +91,7 @@ def match_sets(sets: Sets, genes: Sequence[str], aliases: Sets, ledger: Ledger) 
     }
 
 
-def usable_sets(sets: Sets, constant: pd.Index, sizes: Sizes, ledger: Ledger, examples: str = "") -> Sets:
+def usable_sets(sets: Sets, constant: pd.Index, sizes: SizeSettings, ledger: Ledger, examples: str = "") -> Sets:
     """The sets of the right size with a gene that varies. If there is none, the causes are counted."""
     flat = set(constant)
     kept = {}
@@ -119,10 +101,10 @@ def usable_sets(sets: Sets, constant: pd.Index, sizes: Sizes, ledger: Ledger, ex
         size = f"{counted(len(genes), 'gene')} in the data"
         if not genes:
             cause, reason = absent, "no gene in the data"
-        elif len(genes) < sizes.least:
-            cause, reason = small, f"{size}, fewer than {sizes.least}"
-        elif sizes.most is not None and len(genes) > sizes.most:
-            cause, reason = large, f"{size}, more than {sizes.most}"
+        elif len(genes) < sizes.min_size:
+            cause, reason = small, f"{size}, fewer than {sizes.min_size}"
+        elif sizes.max_size is not None and len(genes) > sizes.max_size:
+            cause, reason = large, f"{size}, more than {sizes.max_size}"
         elif flat.issuperset(genes):
             cause, reason = unvarying, "all its genes are constant"
         else:
@@ -137,7 +119,7 @@ def usable_sets(sets: Sets, constant: pd.Index, sizes: Sizes, ledger: Ledger, ex
     return kept
 
 
-def study_sets(sets: Sets, expression: pd.DataFrame, aliases: Sets, sizes: Sizes, ledger: Ledger) -> Sets:
+def study_sets(sets: Sets, expression: pd.DataFrame, aliases: Sets, sizes: SizeSettings, ledger: Ledger) -> Sets:
     def files(role: str) -> str:
         names = ", ".join(source["name"] for source in ledger.sources if source["role"] == role)
         return f" ({names})" if names else ""

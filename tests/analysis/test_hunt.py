@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import rfbridge as rb
-from rfbridge.analysis.hunt import HuntAnalysis
+from rfbridge.analyses.hunt import HuntAnalysis
+from rfbridge.analyses.settings import HuntSettings
 
 SMALL = {"ntree": 30, "replicates": 40, "null_draws": 1000}
 
@@ -56,8 +57,8 @@ def test_the_background_can_be_the_sets(wide):
 
 def test_replicates_rise_until_each_gene_is_drawn_ten_times(wide):
     study = rb.build_study(wide.expression, wide.survival, wide.gene_sets)
-    assert HuntAnalysis(study).settings["replicates"] == 200
-    assert HuntAnalysis(study, genes_per_forest=4).settings["replicates"] == 300
+    assert HuntAnalysis(study, HuntSettings()).settings["replicates"] == 200
+    assert HuntAnalysis(study, HuntSettings(genes_per_forest=4)).settings["replicates"] == 300
 
 
 def test_real_shuffled_hunts_agree_with_the_fast_test(wide):

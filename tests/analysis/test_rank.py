@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rfbridge as rb
-from rfbridge.analysis import families
+from rfbridge.forests.random_forest import RandomForestBackend
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_very_unequal_classes_are_ranked_by_brier(rank, planted):
 
 @pytest.mark.parametrize("kind", ["classes", "regression"])
 def test_screening_keeps_the_top_and_each_row_is_exact_at_its_ntree(rank, outcomes, kind, monkeypatch):
-    monkeypatch.setattr(families.Family, "default_ntree", 3000)
+    monkeypatch.setattr(RandomForestBackend, "default_ntree", 3000)
     screened = rank(outcomes[kind], ntree=None, top=2, importance_ntree=10).pathways.drop(columns="top_genes")
     explicit = {ntree: rank(outcomes[kind], ntree=ntree).pathways.drop(columns="top_genes") for ntree in (1000, 3000)}
     assert set(screened["ntree"]) == {1000, 3000}
@@ -192,7 +192,7 @@ def test_a_notebook_shows_names_as_text(rank):
 
 
 def test_many_samples_leave_proximity_to_an_inspection(rank, monkeypatch, tmp_path):
-    monkeypatch.setattr("rfbridge.analysis.rank.PROXIMITY_SAMPLES", 59)
+    monkeypatch.setattr("rfbridge.analyses.rank.PROXIMITY_SAMPLES", 59)
     ranking = rank(top=2, outdir=tmp_path)
     assert ranking.predictions["outlier"].isna().all()
     assert "left to `inspect`" in ranking.findings()[-1]

@@ -16,7 +16,7 @@ from rfbridge import machine
 from rfbridge.engine import local, location, wire
 from rfbridge.engine.install import ready_engine
 from rfbridge.engine.runner import Runner
-from rfbridge.engine.tasks import Matrix, Task
+from rfbridge.engine.tasks import SharedMatrix, Task
 
 
 def call(function, label="a test", **arguments):
@@ -32,7 +32,7 @@ def test_arrays_cross_to_r_and_back_unchanged(values):
 
 
 def test_r_sees_rows_and_columns_where_numpy_does():
-    matrix = Matrix(np.arange(12.0).reshape(3, 4))
+    matrix = SharedMatrix(np.arange(12.0).reshape(3, 4))
     with Runner() as runner:
         runner.share(matrix)
         (sums,) = runner.run([Task("rowSums", {"x": matrix.slice(np.array([2, 0]), np.array([1, 3]))}, "sums")])

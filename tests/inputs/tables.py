@@ -5,7 +5,7 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 
-from rfbridge.study import build_study
+from rfbridge.api import build_study
 
 GENES = ["TP53", "HLA-A", "time", "EGFR", "MYC", "KRAS"]
 SAMPLES = ["é1", *(f"s-{number}" for number in range(2, 15))]

@@ -1,18 +1,20 @@
 """Whatever a file holds, reading it gives a sound study or an input error."""
 
 import contextlib
+import re
 from dataclasses import astuple
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rfbridge.errors import InputError
 from rfbridge.io.numbers import to_numbers
-from rfbridge.study import Survival
+from rfbridge.study.outcome import Survival
 from tests.inputs import test_expression_files as forms
-from tests.inputs.tables import CLASSES, GENES, TIMES, by_gene, sample_table, study
+from tests.inputs.tables import CLASSES, GENES, SETS, TIMES, by_gene, expression, labels, sample_table, study
 from tests.inputs.test_gene_sets import COLUMNS, GMT, PAIRS
 
 seeded = settings(
@@ -54,7 +56,7 @@ FILES = {
     "numeric.cls": ("outcome", "#numeric\n#dose\n" + " ".join(map(str, TIMES))),
     "samples.csv": ("samples", sample_table().to_csv()),
     "a.gmt": ("sets", GMT),
-    "a.gmx": ("sets", COLUMNS),
+    "a.gmx": ("sets", COLUMNS.replace("\n", "\nna\tna\n", 1)),
     "a.grp": ("sets", "\n".join(GENES)),
     "pairs.csv": ("sets", PAIRS.to_csv(index=False)),
     "a.json": ("sets", '{"S": ["TP53", "MYC"], "T": {"geneSymbols": ["KRAS", 1]}}'),
@@ -79,6 +81,37 @@ def check(use, path):
         assert result.expression.columns.is_unique
         assert len(astuple(result.outcome)[1]) == len(result.expression)
         assert all(len(set(columns)) == len(columns) >= 2 for columns in result.set_columns().values())
+
+
+@pytest.mark.parametrize("name", FILES)
+@seeded
+@given(
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    blank=st.integers(0, 3),
+)
+def test_files_are_read_rightly_however_they_were_saved(write, name, ending, encoding, blank):
+    """Refusing is no way out here, and the expected values come from the tables that the files were made from."""
+    use, text = FILES[name]
+    result = USES[use](write(name, (text.replace("\r\n", "\n") + "\n" * blank).replace("\n", ending).encode(encoding)))
+    pd.testing.assert_frame_equal(result.expression, expression(), check_exact=True)
+    if use == "samples" or name == "numeric.cls":
+        assert list(astuple(result.outcome)[1]) == TIMES
+    else:
+        assert labels(result) == CLASSES
+    others = {"a.grp": [GENES], "a.json": [["TP53", "MYC"]]}
+    assert [list(genes) for genes in result.gene_sets.values()] == others.get(name, list(SETS.values()))
+
+
+@pytest.mark.parametrize("name", [name for name, (use, _) in FILES.items() if use == "data"])
+@seeded
+@given(sample=st.integers(0, 13), gene=st.integers(0, 5), value=st.integers(-(10**6), 10**6))
+def test_a_changed_number_changes_its_own_cell_alone(write, name, sample, gene, value):
+    expected, mark = expression(), "," if name == "a.csv" else "."
+    old, new = (str(number).replace(".", mark) for number in (expected.iloc[sample, gene], value + 0.25))
+    expected.iloc[sample, gene] = value + 0.25
+    text = re.sub(rf"(?<![\d-]){re.escape(old)}(?!\d)", new, FILES[name][1])
+    pd.testing.assert_frame_equal(study(write(name, text)).expression, expected, check_exact=True)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -13,7 +13,7 @@ import pytest
 
 from rfbridge.errors import InputError
 from rfbridge.io.expression import read_expression
-from rfbridge.study import Survival
+from rfbridge.study.outcome import Survival
 from tests.inputs import tables
 from tests.inputs.tables import (
     CLASSES,

@@ -7,9 +7,11 @@ import sys
 
 import pytest
 
-from rfbridge.cli.inputs import add_input_arguments, read_study
+from rfbridge.api import build_study
+from rfbridge.cli.flags import add_inputs, given, outcome_of
 from rfbridge.errors import InputError
-from rfbridge.study import Survival
+from rfbridge.study.outcome import Survival
+from rfbridge.study.settings import StudySettings
 from tests.inputs.tables import CLASSES, assert_same, by_gene, sample_table, study
 
 
@@ -24,9 +26,10 @@ def files(write, tmp_path, monkeypatch):
 
 
 def from_flags(flags):
-    parser = argparse.ArgumentParser()
-    add_input_arguments(parser)
-    return read_study(parser.parse_args(f"--data data.csv --gmt a.gmt --gmt b.gmt {flags}".split()))
+    parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
+    add_inputs(parser)
+    args = parser.parse_args(f"--data data.csv --gmt a.gmt --gmt b.gmt {flags}".split())
+    return build_study(args.data, outcome_of(args), args.gene_sets, **given(args, StudySettings))
 
 
 @pytest.mark.usefixtures("files")
@@ -59,17 +62,18 @@ def test_flags_and_arguments_agree(flags, outcome, options):
     ],
 )
 def test_bad_combinations(flags, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError) as caught:
         from_flags(flags)
+    assert message in caught.value.with_flags
 
 
 @pytest.mark.usefixtures("files")
 def test_flags_load_nothing_heavy_and_names_survive_an_ascii_locale():
     script = """
 import sys
-import rfbridge.cli.inputs
+import rfbridge.cli
 assert not {"numpy", "pandas"} & sys.modules.keys()
-from rfbridge.study import build_study
+from rfbridge.api import build_study
 study = build_study("data.csv", "group", "a.gmt", samples="samples.csv")
 print(ascii([study.expression.index[0], study.gene_sets]))
 """

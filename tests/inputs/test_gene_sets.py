@@ -89,7 +89,7 @@ def test_sizes_count_the_genes_in_the_data():
 
 def test_no_match_is_refused_with_counts_examples_and_flags(write):
     path = write("a.gmt", "S\tna\t1_at\t2_at\nT\tna\t3_at\nU\tna\tTP53\n")
-    message = r"2 with no gene in the data, 1 below .*a\.gmt.*'1_at'.*'HLA-A'.*--chip.*--min-size"
+    message = r"2 with no gene in the data, 1 below .*a\.gmt.*'1_at'.*'HLA-A'.*with chip.*min_size"
     with pytest.raises(InputError, match=message):
         study(None, None, path)
 

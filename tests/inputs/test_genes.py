@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from rfbridge.errors import InputError
+from rfbridge.study.sets import constant_genes
 from tests.inputs.tables import GENES, SAMPLES, assert_same, by_gene, expression, skipped, study
 
 
@@ -95,7 +96,7 @@ def test_all_probes_of_a_gene_keep_their_names():
 
 
 def test_the_wrong_chip_is_refused():
-    with pytest.raises(InputError, match=r"'TP53'.*'1_at'.*leave out --chip"):
+    with pytest.raises(InputError, match=r"'TP53'.*'1_at'.*leave out chip"):
         study(chip={"1_at": "TP53"})
 
 
@@ -142,7 +143,7 @@ def test_the_log_of_zero_is_the_lowest_value():
     assert result.expression["A"][:6].between(10.9, 11, inclusive="neither").all()
     assert list(result.expression["A"][6:]) == list(range(11, 19))
     assert np.isfinite(result.expression.to_numpy()).all()
-    assert list(result.constant_genes()) == ["B"]
+    assert list(constant_genes(result.expression)) == ["B"]
 
 
 def test_constant_genes_stay_but_their_sets_are_skipped():

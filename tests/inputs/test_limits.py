@@ -16,7 +16,7 @@ from tests.inputs.tables import study
 CAPPED = """
 import resource, sys, psutil
 from rfbridge.errors import InputError
-from rfbridge.study import build_study
+from rfbridge.api import build_study
 cap = psutil.Process().memory_info().vms + 2**29
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in sys.argv[1:]:

@@ -10,7 +10,8 @@ import pytest
 from scipy import sparse
 
 from rfbridge.errors import InputError
-from rfbridge.study import Study, Survival
+from rfbridge.study.outcome import Survival
+from rfbridge.study.sets import constant_genes
 from tests.inputs import tables
 from tests.inputs.tables import CLASSES, GENES, SAMPLES, SETS, assert_same, by_gene, expression, labels, skipped, study
 
@@ -77,13 +78,13 @@ def test_an_outcome_taken_from_the_table_does_not_predict_itself():
         ({"gene_sets": None}, "No gene sets"),
         ({"samples": 3}, "path or a DataFrame"),
         ({"chip": 3}, "path, or a mapping"),
-        ({"collapse": "max"}, "'highest-mean', 'mean', 'all'"),
-        ({"task": "survival"}, "'classification', 'regression'"),
+        ({"collapse": "max"}, "highest-mean, mean, all"),
+        ({"task": "survival"}, "classification, regression"),
         ({"event_value": 0}, "only to a survival"),
         ({"layer": "counts"}, "only to AnnData"),
-        ({"min_size": 0}, "at least 1"),
-        ({"min_size": 2.5}, "whole numbers"),
-        ({"min_size": 5, "max_size": 4}, "no larger"),
+        ({"min_size": 0}, "whole number from 1"),
+        ({"min_size": 2.5}, "whole number"),
+        ({"min_size": 5, "max_size": 4}, "no set could fit"),
     ],
 )
 def test_bad_arguments(arguments, message):
@@ -142,7 +143,7 @@ def test_leaving_out_samples_checks_the_study_again():
     result = whole.without_samples(["é1", "s-2"], "outlier")
     assert result.outcome.levels == ("case", "ctl")
     assert labels(result) == CLASSES[2:]
-    assert list(result.constant_genes()) == ["TP53", "MYC", "KRAS"]
+    assert list(constant_genes(result.expression)) == ["TP53", "MYC", "KRAS"]
     assert skipped(result, "sample") == {"é1": "outlier", "s-2": "outlier"}
     assert skipped(result, "set") == {"B": "all its genes are constant"}
     with pytest.raises(InputError, match="only one sample in class 'rare'"):
@@ -152,8 +153,7 @@ def test_leaving_out_samples_checks_the_study_again():
 
 
 def test_leaving_out_genes_shrinks_the_sets():
-    clean = study()
-    whole = Study(expression=clean.expression, outcome=clean.outcome, gene_sets=clean.gene_sets)
+    whole = study()
     result = whole.without_genes(["TP53", "MYC", "time"], "never drawn")
     assert result.gene_sets == {"TGF-β": ("EGFR", "HLA-A")}
     assert list(result.expression.columns) == ["HLA-A", "EGFR", "KRAS"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rfbridge.errors import InputError
-from rfbridge.study import Survival
+from rfbridge.study.outcome import Survival
 from tests.inputs.tables import CLASSES, EVENTS, TIMES, expression, labels, sample_table, skipped, study
 
 
@@ -38,7 +38,7 @@ def test_cls_names(write, text, expected):
         ("4 2 1\n# a b\na a b", "line 1 declares 4 samples, but the file has 3 labels"),
         ("4 2 1\n# a b\na a b c", "names 2 classes .* 3 different labels"),
         ("4 2 1\n# ALIVE DEAD\nD D A A", "looks like 'DEAD'"),
-        ("sample,group\ns1,a", "--samples and --outcome"),
+        ("sample,group\ns1,a", "samples and outcome"),
         ("#numeric\n#a\n1 2 3 4\n#b\n1 2 3", "3 and 4"),
         ("#numeric\n#a\n1 2 3 4\n#b\n1 2 3 5", "several profiles: 'a', 'b'"),
     ],
@@ -96,8 +96,8 @@ def test_spellings_of_a_label_are_one_class_but_signs_differ():
 @pytest.mark.parametrize(
     ("outcome", "message"),
     [
-        (np.resize([1, 2, 3], 14), "1, 2, 3.*--task"),
-        (np.resize([1.0, 2, 3, 4, 5], 14), "--task"),
+        (np.resize([1, 2, 3], 14), "1, 2, 3.*task="),
+        (np.resize([1.0, 2, 3, 4, 5], 14), "task="),
         (["a"] * 14, "one class, 'a'"),
         ([*CLASSES[:13], "rare"], r"one sample in class 'rare' \(sample 's-14'\)"),
         (["AA", "Aa"] * 7, "differ only in case"),
@@ -135,7 +135,7 @@ def test_event_codes(censored, event):
 
 def test_other_event_codes_need_naming():
     outcome = Survival(TIMES, ["Relapse"] * 6 + ["died"] * 5 + ["free", "lost", "Unknown"])
-    with pytest.raises(InputError, match=r"'Relapse', 'died'.*--event-value"):
+    with pytest.raises(InputError, match=r"'Relapse', 'died'.*event_value"):
         study(None, outcome)
     result = study(None, outcome, event_value=["relapse", "died"])
     assert list(result.outcome.event) == EVENTS[:13]
@@ -146,7 +146,7 @@ def test_other_event_codes_need_naming():
 
 def test_a_column_of_censoring_is_not_taken_for_events():
     table = sample_table().assign(censored=1 - np.array(EVENTS))
-    with pytest.raises(InputError, match=r"either could mean the event.*--event-value"):
+    with pytest.raises(InputError, match=r"either could mean the event.*event_value"):
         study(None, Survival("months", "censored"), samples=table)
     assert list(study(None, Survival("months", "censored"), samples=table, event_value=0).outcome.event) == EVENTS
 
@@ -161,7 +161,7 @@ def test_a_time_of_zero_and_no_censoring_are_valid():
     [
         ([*TIMES[:13], -1], EVENTS, "negative for 1 sample: 's-14'"),
         (TIMES, [1] * 9 + [0] * 5, "9 events in 14 samples"),
-        (TIMES, [*EVENTS[:13], 2], "--event-value"),
+        (TIMES, [*EVENTS[:13], 2], "event_value"),
         ([5] * 14, EVENTS, "5 for every sample"),
         (["2020-01-01"] * 14, EVENTS, "not a number"),
     ],

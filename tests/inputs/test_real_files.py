@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rfbridge.api import build_study
 from rfbridge.errors import InputError
 from rfbridge.io.cls import read_cls
 from rfbridge.io.expression import read_expression
 from rfbridge.io.gene_sets import read_gene_sets
-from rfbridge.study import Survival, build_study
+from rfbridge.study.outcome import Survival
 
 KEGG = "genesets/kegg_biocarta_v3.gmt"
 

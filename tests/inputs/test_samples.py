@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rfbridge.errors import InputError
-from rfbridge.study import Survival
+from rfbridge.study.outcome import Survival
 from tests.inputs.tables import (
     CLASSES,
     EVENTS,
@@ -107,7 +107,7 @@ def test_tcga_barcodes_join_their_patients():
         (CSV + "s-2,case,1,1\n", "samples.csv, a sample name is used more than once: 's-2'"),
         (CSV.replace("s-2,", "S.2,") + "S_2,case,1,1\n", "'S.2', 'S_2' are, and differ"),
         (CSV.replace("s-", "t").replace("é", "t"), "No sample of .*'é1'.* is named in samples.csv .*'t14'"),
-        (CSV.replace("group", "kind"), "no column 'group'.*--outcome one of 'sample', 'kind'"),
+        (CSV.replace("group", "kind"), "no column 'group'.*Give outcome one of 'sample', 'kind'"),
         (CSV.replace("status", "group"), "two different columns 'group'"),
         (CSV.replace("s-14,", "s-14,a,"), "line 2 has 5 cells, but the header has 4"),
         (CSV.replace(",", " ").replace("s-14 ctl", "s-14"), "line 2 has 3 cells"),
@@ -156,7 +156,7 @@ def test_exclude():
     ("options", "message"),
     [
         ({"where": "site=lung"}, "value 'lung'.*'colon', 'liver', 'rectum'"),
-        ({"where": "organ=colon"}, "no column 'organ'.*--where one of"),
+        ({"where": "organ=colon"}, "no column 'organ'.*Give where one of"),
         ({"where": "colon"}, "COLUMN=VALUE"),
         ({"where": ["site=colon", "status=0"]}, "No sample .* is left"),
         ({"exclude": "s-99"}, "no sample 's-99'"),

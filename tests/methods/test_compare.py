@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rfbridge as rb
-from rfbridge.analysis.compare import CLASSIFIERS
-from rfbridge.stats import resampling
+from rfbridge.analyses.settings import CLASSIFIERS
+from rfbridge.study.design import Design
 
 ERRORS = ["cv_error", "cv_sd", "error_632plus"]
 SUMS = {"rtol": 0, "atol": 1e-12}  # the predictions are R's own, and only the order of the sums differs
@@ -56,7 +56,7 @@ def test_a_classifier_that_cannot_fit_gives_an_empty_cell_and_a_reason(planted):
 def test_a_class_of_two_may_be_missing_from_a_training_set(planted):
     classes = pd.Series(["common"] * 6 + ["rare"] * 2, planted.expression.index[:8])
     options = {"classifiers": ["forest", "nnet", "knn1"], "pathways": "NOISE_1", "folds": 2, "bootstraps": 20}
-    assert not resampling.bootstrap_splits(1, 8, 20)[6:].sum(axis=0).all()
+    assert not Design(8).bootstraps(1, 20)[6:].sum(axis=0).all()
     found = rb.compare_classifiers(planted.expression.head(8), classes, planted.gene_sets, ntree=9, **options)
     assert found.pathways[["cv_error", "error_632plus"]].notna().all(axis=None)
 
@@ -70,7 +70,7 @@ def test_pathways_from_a_run_carry_a_caution(studies):
 
 def test_folds_are_stratified():
     codes = np.repeat([0, 1, 2], [17, 6, 2])
-    for dealt in resampling.draw_folds(1, codes, 5, 4).T:
+    for dealt in Design(25).folds(1, codes, 5, 4).T:
         counts = pd.crosstab(codes, dealt).to_numpy()
         assert np.ptp(counts, axis=1).max() == 1
         assert list(counts.sum(axis=0)) == [5] * 5
@@ -85,7 +85,7 @@ def test_folds_are_stratified():
         ("classes", {"pathways": ["PLANTED1"]}, "Did you mean 'PLANTED_1'"),
         ("classes", {"folds": 41}, "from 2 to 40"),
         ("classes", {"svm_cost": [1, 0]}, "above 0"),
-        ("classes", {"top": 3}, "--from-run"),
+        ("classes", {"top": 3}, "from_run"),
         ("classes", {"mtry": 3}, "not an option"),
     ],
 )

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rfbridge.output.report import write_report
+from rfbridge.report.page import write_report
 from tests.output.conftest import AWKWARD
 
 sync_api = pytest.importorskip("playwright.sync_api")

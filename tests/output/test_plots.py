@@ -11,8 +11,9 @@ from matplotlib.text import Text
 from statsmodels.duration.survfunc import SurvfuncRight
 
 import rfbridge as rb
-from rfbridge.output.plots.style import label
+from rfbridge.plots.style import label
 from rfbridge.stats import descriptive
+from rfbridge.stats.gene_tests import standardised
 from tests.output.conftest import AWKWARD, SMALL, small_hunt
 
 
@@ -93,7 +94,7 @@ def test_heat_maps_put_samples_in_order_of_outcome(inspections, planted):
 
 
 def test_a_constant_gene_is_drawn_as_average():
-    assert descriptive.standardised(np.array([[0.1, 1], [0.1, 2], [0.1, 3]]))[:, 0].tolist() == [0, 0, 0]
+    assert standardised(np.array([[0.1, 1], [0.1, 2], [0.1, 3]]))[:, 0].tolist() == [0, 0, 0]
 
 
 def test_partial_dependence_draws_the_chosen_class(inspections, ax):

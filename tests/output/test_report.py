@@ -10,9 +10,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 import rfbridge as rb
-from rfbridge.analysis.base import Result
-from rfbridge.output.report import write_report
-from rfbridge.output.report.tabular import columns_of
+from rfbridge.analyses.base import Result
+from rfbridge.options import Settings
+from rfbridge.report.page import write_report
+from rfbridge.report.parts import columns_of
 from tests.output.conftest import AWKWARD, SMALL
 
 
@@ -83,7 +84,7 @@ def test_any_kind_of_result_gets_a_page_and_long_lists_are_cut(rankings, page):
     skipped.loc[49_000:, "reason"] = skipped["name"]
     study = replace(rankings["classes"].study, skipped=skipped)
     table = pd.DataFrame({"pathway": ["A", "B"], "score": [1.5, np.nan]})
-    soup = page(Other(pathways=table, study=study, settings={}))
+    soup = page(Other(pathways=table, study=study, settings=Settings()))
     assert "1.50" in texts(soup, "#table tbody")[0]
     reasons = texts(soup, "#left-out summary")
     assert (reasons[0], reasons[-1]) == ("49,000 gene rows: constant", "981 gene rows: other reasons")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import rfbridge as rb
-from rfbridge.engine.local import Crew
+from rfbridge.engine.local import WorkerPool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals")
 LONG = ["--outcome", "response", "--ntree", "5000000", "--top", "0", "--jobs", "2"]
@@ -110,10 +110,12 @@ def test_a_killed_run_resumes_only_with_the_same_settings_and_engine(
     wait_for(lambda: kept_bytes(outdir) > 50_000, process)
     process.kill()
     process.wait()
-    grown, run, versions = [], Crew.run, Crew.versions
-    monkeypatch.setattr(Crew, "run", lambda crew, task, matrices: grown.append(task) or run(crew, task, matrices))
+    grown, run, versions = [], WorkerPool.run, WorkerPool.versions
+    monkeypatch.setattr(
+        WorkerPool, "run", lambda workers, task, matrices: grown.append(task) or run(workers, task, matrices)
+    )
     if "engine" in change:
-        monkeypatch.setattr(Crew, "versions", lambda crew: versions(crew) | {"R": "9.9.9"})
+        monkeypatch.setattr(WorkerPool, "versions", lambda workers: versions(workers) | {"R": "9.9.9"})
     data, sets, samples = planted_files[1::2]
     options = {"ntree": 8000, "top": 0, "seed": change.get("seed", 1), "outdir": outdir, "report": False}
     rb.rank_pathways(data, "response", sets, samples=samples, **options)

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rfbridge as rb
-from rfbridge.output import folder, report
-from rfbridge.output.tables import read_table, write_table
+from rfbridge.runs import folder
+from rfbridge.runs.tables import read_table, write_table
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 AWKWARD = ["=1+1", "TGF-β", 'a "b"\tc', "../../out", "NA", "'@x", "007", "system('x')"]
@@ -110,7 +110,7 @@ def test_a_different_run_needs_overwrite_which_spares_other_files(run, ranking, 
     ranking.save(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
     before = contents(tmp_path)
-    with pytest.raises(rb.InputError, match="--overwrite"):
+    with pytest.raises(rb.InputError, match="with overwrite"):
         run(seed=2, outdir=tmp_path)
     assert contents(tmp_path) == before
     assert run(outdir=tmp_path, report=False).identity == ranking.identity
@@ -172,7 +172,7 @@ def test_a_run_stopped_while_moving_files_in_never_loads_as_a_mixture(run, ranki
 
 
 def test_a_failing_report_costs_no_result(ranking, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "write_report", lambda *_: 1 / 0)
+    monkeypatch.setattr("rfbridge.report.page.write_report", lambda *_: 1 / 0)
     with pytest.warns(UserWarning, match="The tables are saved"):
         ranking.save(tmp_path)
     assert rb.load(tmp_path).pathways.equals(ranking.pathways)
@@ -188,7 +188,7 @@ def test_a_failing_report_costs_no_result(ranking, tmp_path, monkeypatch):
             "columns",
         ),
         ("inputs/expression.f64", lambda data: data[:-8], "damaged"),
-        ("run.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 9'), "newer rfbridge"),
+        ("run.json", lambda data: data.replace(b'"format_version": 2', b'"format_version": 9'), "newer rfbridge"),
         ("run.json", lambda data: data.replace(b'"kind": "rank"', b'"kind": "shutdown"'), "damaged"),
     ],
 )

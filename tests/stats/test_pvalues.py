@@ -1,4 +1,4 @@
-"""The sequential test, the stand-in and the calibrated test."""
+"""The sequential test, the marginal scores and the calibrated test."""
 
 import itertools
 
@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rfbridge.stats.calibration import calibrated_pvalues, tail_survival
-from rfbridge.stats.random_set import adjust, membership, random_set_test
-from rfbridge.stats.sequential import ENOUGH, SequentialTest
-from rfbridge.stats.stand_in import StandIn, log_rank_scores
+from rfbridge.stats.calibration import MarginalScores, calibrated_pvalues, tail_survival
+from rfbridge.stats.outcomes import Classes, log_rank_scores
+from rfbridge.stats.pvalues import ENOUGH, SequentialTest, adjust, membership, random_set_test
+from rfbridge.study.design import Design
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=300), st.integers(0, 9))
@@ -41,14 +41,16 @@ def test_a_set_of_all_genes_has_no_z_and_does_not_spoil_the_fdr():
     np.testing.assert_array_equal(adjust(pvalues), [np.nan, pvalues[1]])
 
 
-def test_the_stand_in_is_the_sum_of_squared_chi_squares():
+def test_the_marginal_score_is_the_sum_of_squared_chi_squares():
     random = np.random.default_rng(1)
     x, order = random.normal(size=(40, 3)), random.permutation(40)
     residuals, hazard = log_rank_scores(random.exponential(size=40).round(1), random.integers(0, 2, 40))
     assert residuals.sum() == pytest.approx(0, abs=1e-12)
     left = x[None] <= np.quantile(x, np.linspace(0.04, 0.96, 11), axis=0, method="lower")[:, None]
     sums, share = (np.einsum("cng,n->cg", left, v[order]) for v in (residuals[:, 0], hazard / hazard.sum()))
-    ratio = StandIn(x, residuals, hazard)(order[None])[0] / np.square(sums**2 / (share * (1 - share))).sum(axis=0)
+    ratio = MarginalScores(x, residuals, hazard)(order[None])[0] / np.square(sums**2 / (share * (1 - share))).sum(
+        axis=0
+    )
     np.testing.assert_allclose(ratio, ratio[0], rtol=5e-3)
 
 
@@ -62,31 +64,34 @@ def correlated_noise(random):
     x = np.repeat(random.normal(size=(40, 30)), 8, axis=1) + 0.5 * random.normal(size=(40, 240))
     y = random.normal(size=(40, 1))
     depths = -(np.abs(stats.zscore(x).T @ stats.zscore(y))[:, 0] ** 2)
-    return StandIn(x, y - y.mean(), None), membership(list(np.arange(240).reshape(30, 8)), 240), depths
+    return MarginalScores(x, y - y.mean(), None), membership(list(np.arange(240).reshape(30, 8)), 240), depths
 
 
 def test_correlated_genes_fool_the_published_test_and_not_the_calibrated_one():
     random, ours, published = np.random.default_rng(2), [], []
     for trial in range(30):
-        stand_in, members, depths = correlated_noise(random)
-        ours += list(calibrated_pvalues(stand_in, members, depths, seed=trial, most=400)[0])
+        marginal, members, depths = correlated_noise(random)
+        ours += list(
+            calibrated_pvalues(marginal, members, depths, shuffle=Design(40).random_shuffles, seed=trial, most=400)[0]
+        )
         published += list(random_set_test(members, depths)[1])
     assert 0.025 <= np.mean(np.array(ours) < 0.05) <= 0.07
     assert np.mean(np.array(published) < 0.05) > 0.1
 
 
 def test_threads_change_nothing_and_no_p_value_is_zero():
-    stand_in, members, depths = correlated_noise(np.random.default_rng(3))
+    marginal, members, depths = correlated_noise(np.random.default_rng(3))
     depths[:8] = -1e4
-    one, two = (calibrated_pvalues(stand_in, members, depths, seed=1, most=2100, threads=n)[0] for n in (1, 2))
+    one, two = (
+        calibrated_pvalues(marginal, members, depths, shuffle=Design(40).random_shuffles, seed=1, most=2100, threads=n)[
+            0
+        ]
+        for n in (1, 2)
+    )
     np.testing.assert_array_equal(one, two)
     assert one.argmin() == 0
     assert one.min() > 0
 
 
 def test_few_samples_cannot_give_a_p_value_below_their_arrangements():
-    x, y = np.random.default_rng(4).normal(size=(6, 200)), np.array([[1.0]] * 3 + [[-1.0]] * 3)
-    pvalues, _ = calibrated_pvalues(
-        StandIn(x, y, None), membership([np.arange(10)], 200), np.arange(200.0), seed=1, most=4000
-    )
-    assert pvalues[0] == pytest.approx(1 / 20)
+    assert Design(6).smallest_p(Classes("y", np.repeat([0, 1], 3), ("a", "b"))) == pytest.approx(1 / 20)

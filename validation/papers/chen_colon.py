@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 import rfbridge as rb
-from rfbridge.analysis.base import REPORTED_FDR
+from rfbridge.analyses.base import REPORTED_FDR
+from validation.datasets import work_folder
 from validation.papers import common
 from validation.plain_r import DATA
 
@@ -31,7 +32,7 @@ PUBLISHED = (
 
 def default_hunt():
     """The default hunt has the paper's size, so this study has only one."""
-    folder = common.WORK / "colon"
+    folder = work_folder() / "colon"
     if (folder / "run.json").exists():
         return rb.load(folder)
     inputs = DATA / "colon" / "expression.tsv.gz", rb.Survival("dfs_time", "dfs_event"), common.KEGG_BIOCARTA

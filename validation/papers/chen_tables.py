@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import rfbridge as rb
-from rfbridge.simulation.real import real_genes
+from rfbridge.simulation.data import real_genes
 from validation.papers import common
 from validation.plain_r import DATA
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import rfbridge as rb
+from validation.datasets import work_folder
 from validation.plain_r import DATA
 
 WORK = Path(__file__).resolve().parents[1] / "work" / "papers"
@@ -34,7 +35,7 @@ def chosen_size(args, sizes):
 
 def kept(folder, key, compute):
     """The table that ``compute()`` gives, made once for each key."""
-    path = folder / f"{hashlib.sha256(json.dumps([rb.__version__, key]).encode()).hexdigest()[:20]}.parquet"
+    path = folder / f"{hashlib.sha256(json.dumps([work_folder().name, key]).encode()).hexdigest()[:20]}.parquet"
     if not path.exists():
         print(*key, file=sys.stderr, flush=True)
         folder.mkdir(parents=True, exist_ok=True)

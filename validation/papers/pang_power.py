@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 
 import rfbridge as rb
-from rfbridge.analysis.compare import SVM_COSTS
-from rfbridge.analysis.families import family_of
-from rfbridge.analysis.forests import PathwayForests
-from rfbridge.analysis.shuffling import Shuffles
+from rfbridge.analyses.settings import SVM_COSTS
 from rfbridge.engine.runner import Runner
 from rfbridge.engine.tasks import Task
+from rfbridge.forests.pathways import PathwayForests
 from validation.papers import common
 
 SIZES = {
@@ -65,11 +63,11 @@ def one_data_set(runner, seed, set_size, null, permutations, ntree):
     def svm(orders):
         """The least cross-validated error over the costs. Every shuffle is tuned too, so the test stays valid."""
         arguments = {"score_forest": "score_svm", "x": forests.matrix.slice(), "seed": seed}
-        arguments |= {"outcome": family_of(study.outcome).for_r(), "options": {"svm_cost": np.array(SVM_COSTS)}}
+        arguments |= {"outcome": study.outcome.for_r(), "options": {"svm_cost": np.array(SVM_COSTS)}}
         arguments |= {"orders": (unshuffled if orders is None else orders).T}
         return np.array([one["error"][0] for one in runner.run([Task("score_shuffled", arguments, "the SVM")])[0]])
 
-    shuffles = Shuffles(seed, forests.n)
+    shuffles = study.design.shuffles(seed)
     return pd.DataFrame(
         {"forest": verdicts(forest, shuffles, permutations), "SVM": verdicts(svm, shuffles, permutations)}
     )

@@ -1,21 +1,6 @@
-# Makes the tables of expected/ again in plain R, and writes them to OUTPUT_FOLDER (by default replayed/ beside this):
-#
-#     Rscript reference.R [OUTPUT_FOLDER]
-#
-# The numbers are the same with the versions and platform in case.json. `rfbridge doctor` names such an Rscript.
-
-# SETTINGS
-
-script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
-case <- if (length(script)) dirname(gsub("~+~", " ", script, fixed = TRUE)) else "."
-output <- c(commandArgs(trailingOnly = TRUE), file.path(case, "replayed"))[1]
+output <- c(commandArgs(trailingOnly = TRUE), file.path(folder, "replayed"))[1]
 dir.create(output, showWarnings = FALSE, recursive = TRUE)
-RNGkind("Mersenne-Twister", "Inversion", "Rejection")
 
-read_input <- function(name, ...) {
-  path <- file.path(case, "inputs", name)
-  read.delim(path, colClasses = "character", na.strings = character(), check.names = FALSE, ...)
-}
 write_stage <- function(name, ...) {
   table <- data.frame(..., check.names = FALSE, row.names = NULL)
   text <- which(vapply(table, is.character, TRUE))
@@ -27,15 +12,11 @@ write_stage <- function(name, ...) {
 }
 
 # Names come from x.tsv and y.tsv, and numbers from exact.txt. The forests see the columns x1, x2, ...
-y <- read_input("y.tsv")
+y <- read_text("inputs/y.tsv")
 samples <- y$sample
-variables <- names(read_input("x.tsv", nrows = 1))[-1]
-numbers <- sapply(read_input("exact.txt", header = FALSE), as.numeric)
-outcome <- switch(settings$outcome,
-  classes = data.frame(y = factor(numbers[, 1])),
-  regression = data.frame(y = numbers[, 1]),
-  survival = data.frame(time = numbers[, 1], event = numbers[, 2])
-)
+variables <- names(read_text("inputs/x.tsv", nrows = 1))[-1]
+numbers <- sapply(read_text("inputs/exact.txt", header = FALSE), as.numeric)
+outcome <- as_outcome(numbers)
 classes <- y$class[match(levels(outcome$y), y$level)]
 x <- setNames(data.frame(numbers[, -seq_along(outcome), drop = FALSE]), paste0("x", seq_along(variables)))
 for (i in seq_along(settings$factors)) {
@@ -62,12 +43,6 @@ split_columns <- function(x, variables, variable, split, left_bits) {
     if (!is.ordered(column)) split[i] <- NA
   }
   data.frame(variable = c("", variables)[variable + 1], split = ifelse(variable > 0, split, NA_real_), left_levels)
-}
-
-grow_rfsrc <- function(data, seed, arguments) {
-  formula <- if (settings$outcome == "survival") Surv(time, event) ~ . else y ~ .
-  set.seed(seed)
-  do.call(randomForestSRC::rfsrc, c(list(formula, data, seed = -seed, membership = TRUE), arguments))
 }
 
 minimal_depths <- function(fit) {

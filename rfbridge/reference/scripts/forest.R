@@ -18,8 +18,7 @@ tree_nodes <- function(k, forest) {
 
 if (settings$method == "randomForest") {
   write_draws()
-  set.seed(settings$seed)
-  fit <- do.call(randomForest::randomForest, c(list(x, outcome$y, keep.inbag = TRUE), arguments))
+  fit <- grow_random_forest(x, outcome$y, settings$seed, c(arguments, keep.inbag = TRUE))
   write_inbag(fit$inbag, samples)
   trees <- lapply(seq_len(fit$ntree), tree_nodes, fit$forest)
   nodes <- do.call(rbind, trees)
@@ -40,7 +39,7 @@ if (settings$method == "randomForest") {
   }
   write_stage("oob_predictions", predictions)
 } else {
-  fit <- grow_rfsrc(data.frame(outcome, x), settings$seed, arguments)
+  fit <- grow_rfsrc(data.frame(outcome, x), settings$seed, c(arguments, membership = TRUE))
   write_rfsrc(fit, samples, variables)
   hazard <- t(matrix(fit$chf.oob, length(samples)))
   step <- c(row(hazard))

@@ -1,0 +1,36 @@
+from . import plots as plots
+from .analyses.compare import Comparison as Comparison
+from .analyses.enrich import Enrichment as Enrichment
+from .analyses.hunt import Hunt as Hunt
+from .analyses.inspect import Inspection as Inspection
+from .analyses.rank_result import Ranking as Ranking
+from .api import build_study as build_study
+from .api import check_run as check_run
+from .api import compare_classifiers as compare_classifiers
+from .api import enrich_pathways as enrich_pathways
+from .api import hunt_pathways as hunt_pathways
+from .api import inspect_pathway as inspect_pathway
+from .api import rank_pathways as rank_pathways
+from .api import rescore_hunt as rescore_hunt
+from .api import side_by_side as side_by_side
+from .engine.process import shutdown as shutdown
+from .errors import EngineError as EngineError
+from .errors import InputError as InputError
+from .errors import OutputError as OutputError
+from .errors import RfbridgeError as RfbridgeError
+from .errors import RWarning as RWarning
+from .estimators.random_forest import RandomForestClassifier as RandomForestClassifier
+from .estimators.random_forest import RandomForestRegressor as RandomForestRegressor
+from .estimators.survival import RandomSurvivalForest as RandomSurvivalForest
+from .plots.graph import pathway_network as pathway_network
+from .plots.graph import write_network as write_network
+from .runs.storage import load as load
+from .simulation.chen import simulate_chen as simulate_chen
+from .simulation.chen import simulate_chen_on as simulate_chen_on
+from .simulation.data import Simulation as Simulation
+from .simulation.data import simulate_planted as simulate_planted
+from .simulation.pang import simulate_pang as simulate_pang
+from .study.model import Study as Study
+from .study.outcome import Survival as Survival
+
+__version__: str

@@ -1,0 +1,95 @@
+"""Score gene sets from a hunt's gene depths. This needs no forest and no R."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rfbridge.analyses.base import gene_list
+from rfbridge.engine.runner import Runner
+from rfbridge.progress import progress_bar
+from rfbridge.stats.calibration import DepthNull, MarginalScores, calibrated_pvalues
+from rfbridge.stats.pvalues import adjust, membership, random_set_test, set_means
+from rfbridge.study.model import CONSTANT, Study
+
+_UNDRAWN = "never drawn into a forest that split"
+
+
+def with_unscored_genes(study: Study) -> Study:
+    """A hunt's study for another analysis, to which the genes that the hunt could not score are not lost."""
+    kept = study.skipped["reason"].isin([CONSTANT, _UNDRAWN]) & study.skipped["name"].isin(study.expression.columns)
+    return replace(study, skipped=study.skipped[~kept].reset_index(drop=True))
+
+
+def calibration_seconds(study: Study, draws: int) -> float:
+    n, p = study.expression.shape
+    return draws * p * (n + 100) * 4e-10
+
+
+class SetScorer:
+    """``genes`` holds the depths of the genes that were drawn. ``study`` keeps all its genes, and the sets scored."""
+
+    def __init__(self, study: Study, genes: pd.DataFrame) -> None:
+        pool = study.varying()
+        self._scored = pool.without_genes(pool.expression.columns.difference(genes["gene"], sort=False), _UNDRAWN)
+        self._depths = genes.set_index("gene").loc[self._scored.expression.columns]
+        self._columns = self._scored.set_columns()
+        self._members = membership(self._columns.values(), len(self._depths))
+        self._centred = self._depths["centred_depth"].to_numpy()
+        self._smallest_p = study.design.smallest_p(study.y)
+        sets = {name: study.gene_sets[name] for name in self._columns}
+        self.study = replace(study, gene_sets=sets, skipped=self._scored.skipped)
+
+    @functools.cached_property
+    def _marginal(self) -> MarginalScores:
+        return MarginalScores(self._scored.expression.to_numpy(), *self._scored.y.residuals())
+
+    def fast_test(self, seed: int, most: int, runner: Runner) -> tuple[np.ndarray, int]:
+        """The calibrated p-values, and the number of shuffles behind them."""
+        with progress_bar("Calibrating the test", most, runner.progress) as advance:
+            pvalues, draws = calibrated_pvalues(
+                self._marginal,
+                self._members,
+                self._centred,
+                shuffle=self.study.design.random_shuffles,
+                seed=seed,
+                most=most,
+                threads=runner.cores,
+                advance=advance,
+            )
+        return np.maximum(pvalues, self._smallest_p), draws
+
+    def slow_test(self, shuffled_hunts: Iterable[pd.DataFrame], count: int) -> np.ndarray:
+        """The same test, with the genes put in order by the depths of real hunts on shuffled outcomes."""
+        null = DepthNull(self._members, self._centred, self._marginal.strata, count)
+        for genes in shuffled_hunts:
+            depths = genes.set_index("gene").loc[self._depths.index, "centred_depth"].fillna(0)
+            null.add(null.means(-depths.to_numpy()[None]))
+        return np.maximum(null.pvalues(), self._smallest_p)
+
+    def table(self, pvalues: np.ndarray, **more: np.ndarray) -> pd.DataFrame:
+        """One row a set, by p-value, then centred depth, then name."""
+        depths = self._depths["mean_depth"].to_numpy()
+        z, published = random_set_test(self._members, depths)
+        names = self._depths.index.to_numpy()
+        leaders = (genes[np.argsort(self._centred[genes], kind="stable")] for genes in self._columns.values())
+        table = pd.DataFrame(
+            {
+                "pathway": list(self._columns),
+                "size": np.diff(self._members.indptr).astype(np.int64),
+                "pval": pvalues,
+                "padj": adjust(pvalues),
+                "mean_depth": set_means(self._members, depths),
+                "z": z,
+                "paper_pval": published,
+                "paper_padj": adjust(published),
+                "top_genes": [gene_list(names[genes[self._centred[genes] < 0]]) for genes in leaders],
+                "centred_depth": set_means(self._members, self._centred),
+                **more,
+            }
+        )
+        return table.sort_values(["pval", "centred_depth", "pathway"], ignore_index=True)

@@ -1,0 +1,186 @@
+"""Rank pathways by one forest each (Pang et al. 2006)."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from rfbridge.analyses import rank_tests, screening, views
+from rfbridge.analyses.base import Analysis, Estimate
+from rfbridge.analyses.rank_result import Ranking
+from rfbridge.analyses.settings import DEFAULT_TOP, RankSettings
+from rfbridge.engine.runner import Runner
+from rfbridge.engine.tasks import Task
+from rfbridge.errors import InputError
+from rfbridge.forests.backend import Answer
+from rfbridge.forests.pathways import PathwayForests
+from rfbridge.forests.single import backend_for
+from rfbridge.options import one_of
+from rfbridge.stats.outcomes import as_loss
+from rfbridge.stats.pvalues import ENOUGH
+from rfbridge.study.model import Study
+
+_IMPORTANCE_NTREE = 5000
+_PERMUTATION_NTREE = 500
+RECURRING = 2
+PROXIMITY_SAMPLES = 3000  # proximity grows with the square of the samples
+_NO_PROXIMITY = f"With over {PROXIMITY_SAMPLES:,} samples, outlier scores and MDS are left to `inspect`."
+
+
+@dataclass(frozen=True)
+class ForestPlan:
+    """The settings of a ranking that depend on the kind of outcome, with their defaults filled in."""
+
+    metric: Any
+    ntree: int
+    importance_ntree: int
+    permutation_ntree: int
+    screened: bool
+
+    @classmethod
+    def of(cls, settings: RankSettings, study: Study) -> Self:
+        backend = backend_for(study.y)
+        ntree = settings.ntree or backend.default_ntree
+        return cls(
+            one_of("--rank-by", settings.rank_by or study.y.default_metric(), study.y.metrics),
+            ntree,
+            settings.importance_ntree or min(ntree, _IMPORTANCE_NTREE),
+            settings.permutation_ntree or min(ntree, _PERMUTATION_NTREE),
+            backend.screened and settings.ntree is None,
+        )
+
+    def filled_in(self, settings: RankSettings) -> RankSettings:
+        return replace(
+            settings,
+            rank_by=self.metric,
+            ntree=self.ntree,
+            importance_ntree=self.importance_ntree,
+            permutation_ntree=self.permutation_ntree,
+        )
+
+
+class RankAnalysis(Analysis[Ranking]):
+    result = Ranking
+    settings: RankSettings
+
+    def __init__(self, study: Study, settings: RankSettings) -> None:
+        self.study, self._plan = study.sets_only(), ForestPlan.of(settings, study)
+        self.settings = self._plan.filled_in(settings)
+        self.facts = {"genes_read": study.expression.shape[1], "screened": self._plan.screened}
+        self._proximity = len(study.expression) <= PROXIMITY_SAMPLES or settings.remove_outliers
+        self._forests = self._forests_of(self.study)
+
+    def _forests_of(self, study: Study) -> PathwayForests:
+        return PathwayForests(study, self.settings.seed, self.settings.forest, self.settings.balance)
+
+    def _explain(self, forests: PathwayForests, pathway: str) -> Task:
+        return forests.explain(pathway, self._plan.importance_ntree, proximity="read" if self._proximity else "none")
+
+    def estimate(self) -> Estimate:
+        chosen, sizes, forests = self.settings, self._plan, self._forests
+        count = len(forests.columns)
+
+        def every_set(ntree: int) -> float:
+            return sum(forests.seconds(name, ntree) for name in forests.columns)
+
+        seconds = every_set(sizes.ntree)
+        plan = f"{count:,} forests of {sizes.ntree:,} trees"
+        if sizes.screened:
+            finalists = min(1, 2.5 * (chosen.top or DEFAULT_TOP) / count)
+            seconds = every_set(screening.SMALL_FORESTS[0]) + 1.3 * finalists * seconds
+            plan = f"{count:,} small forests, then {sizes.ntree:,} trees for the sets that could lead"
+        seconds += 2 * min(1, chosen.top / count) * every_set(sizes.importance_ntree)
+        if chosen.permutations:
+            shuffles = min(chosen.permutations, ENOUGH * (1 + math.log(max(1, chosen.permutations / ENOUGH))))
+            seconds += shuffles * every_set(sizes.permutation_ntree)
+            plan += f", and up to {max(chosen.permutations, chosen.leading_permutations):,} permutations a set"
+        largest = max(forests.columns, key=lambda name: len(forests.columns[name]))
+        needs = [forests.task_bytes(largest, sizes.ntree)]
+        needs += [self._explain(forests, largest).memory] if chosen.top else []
+        return Estimate(plan, seconds * (1 + chosen.remove_outliers), max(needs))
+
+    def run(self, runner: Runner) -> Ranking:
+        first = self._rank(self.study, self._forests, runner)
+        if not self.settings.remove_outliers:
+            return first
+        recurring = list(first.outliers.loc[first.outliers["n_pathways"] >= RECURRING, "sample"].unique())
+        if not recurring:
+            return replace(first, facts=first.facts | {"removed_outliers": []})
+        study = first.study.without_samples(recurring, f"an outlier in at least {RECURRING} of the top pathways")
+        second = self._rank(study, self._forests_of(study), runner)
+        return replace(
+            second,
+            facts=second.facts | {"removed_outliers": recurring},
+            pathways_before_removal=first.pathways,
+            outliers_before_removal=first.outliers,
+        )
+
+    def _rank(self, study: Study, forests: PathwayForests, runner: Runner) -> Ranking:
+        chosen, sizes = self.settings, self._plan
+        metric, seed = sizes.metric, chosen.seed
+        runner.share(forests.matrix)
+
+        def ranked(answers: dict[str, Answer]) -> pd.DataFrame:
+            return ranked_table(forests, answers, metric)
+
+        if sizes.screened:
+            places = chosen.top or DEFAULT_TOP
+            answers = screening.screen(
+                forests, runner, ntree=sizes.ntree, places=places, metric=metric, seed=seed, ranked=ranked
+            )
+        else:
+            answers = screening.grow(forests, runner, forests.columns, sizes.ntree)
+        pathways = ranked(answers)
+        names = list(pathways["pathway"])
+        unscored = [name for name in study.gene_sets if name not in set(names)] if len(names) < len(answers) else []
+        study = study.without_sets(unscored, "no tree made a split, or too few samples were out of bag to score")
+        facts: dict[str, Any] = {"chance": study.y.chance(metric), "luck": None}
+        if chosen.permutations:
+            tested = rank_tests.permutation_test(
+                forests,
+                runner,
+                names,
+                metric=metric,
+                ntree=sizes.permutation_ntree,
+                permutations=chosen.permutations,
+                leading_permutations=chosen.leading_permutations,
+                seed=seed,
+            )
+            pathways = pathways.join(tested)
+        elif chosen.top:
+            facts["luck"] = rank_tests.luck(forests, runner, names, metric=metric, ntree=sizes.ntree, seed=seed)
+        top = names[: chosen.top]
+        explained = runner.run([self._explain(forests, name) for name in top], "Finding the genes")
+        inside = views.inside_tables(study, answers, dict(zip(top, explained, strict=True)))
+        return Ranking(
+            pathways=pathways.assign(top_genes=views.top_genes(names, inside["genes"])),
+            genes=inside["genes"],
+            predictions=inside["predictions"],
+            curves=inside["curves"],
+            outliers=views.outlier_table(inside["predictions"]),
+            study=study,
+            settings=self.settings,
+            facts=facts,
+            notes=(_NO_PROXIMITY,) if top and not self._proximity else (),
+        )
+
+
+def ranked_table(forests: PathwayForests, answers: dict[str, Answer], metric: str) -> pd.DataFrame:
+    """A row for each forest that has a score, best first. Ties go by the Brier score, if any, and then by name."""
+    rows: list[dict[str, Any]] = [
+        {"pathway": name, "size": len(forests.columns[name]), "ntree": int(answer["trees"][-1])}
+        | forests.backend.scores(answer, forests.outcome)
+        for name, answer in answers.items()
+    ]
+    rows = [row for row in rows if not math.isnan(row[metric])]
+    if not rows:
+        raise InputError(
+            "No forest gave a score: no tree made a split, or too few samples were out of bag. "
+            "Lower nodesize or raise ntree."
+        )
+    table = pd.DataFrame(rows)
+    keys = table.filter(["brier", "pathway"]).assign(loss=as_loss(metric, table[metric]))
+    return table.loc[keys.sort_values(["loss", *keys.columns[:-1]]).index].reset_index(drop=True)

@@ -1,0 +1,81 @@
+"""A command for each analysis of the registry, and ``side-by-side``."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from functools import partial
+from pathlib import Path
+
+import rfbridge as rb
+from rfbridge.analyses import ANALYSES
+from rfbridge.cli.flags import Commands, add_command, add_gene_sets, add_inputs, add_settings, given, outcome_of
+from rfbridge.errors import InputError
+from rfbridge.options import whole_number
+from rfbridge.runs.settings import RunSettings
+from rfbridge.study.settings import StudySettings
+
+
+def add_commands(commands: Commands) -> None:
+    for name, entry in ANALYSES.items():
+        parser = add_command(commands, name, partial(run_analysis, name), entry.summary)
+        for argument in entry.starts_from:
+            if argument == "gene_sets":
+                add_gene_sets(parser)
+            else:
+                parser.add_argument(argument, metavar="RUN_DIR" if argument == "run" else argument.upper())
+        if not entry.starts_from:
+            add_inputs(parser)
+        add_settings(parser, "the analysis", entry.settings)
+        add_settings(parser, "running", RunSettings)
+        text = "read and match the inputs, estimate time and memory, and grow nothing"
+        parser.add_argument("--check", action="store_true", help=text)
+
+    parser = add_command(commands, "side-by-side", run_side_by_side, "set several runs' ranks side by side")
+    parser.add_argument("runs", nargs="+", metavar="RUN_DIR", help="runs that rank pathways; the first gives the order")
+    parser.add_argument("--outdir", required=True, metavar="DIR", help="the folder for ranks.tsv and ranks.png")
+    parser.add_argument("--top", type=int, default=20, metavar="N", help="pathways to print and draw (default: 20)")
+    parser.add_argument("--overwrite", action="store_true", default=False, help="replace those two files")
+
+
+def run_analysis(name: str, args: argparse.Namespace) -> None:
+    entry = ANALYSES[name]
+    options = {"progress": True} | given(args, entry.settings, StudySettings, RunSettings)
+    if "check" not in args:
+        if not options.get("outdir"):
+            raise InputError("Give --outdir DIR, the folder for the results.")
+        if entry.settings(**given(args, entry.settings)).uses_r and "scheduler" not in args:
+            from rfbridge.engine.process import warm_up
+
+            warm_up(1 if options.get("jobs") == 1 else 2)  # R starts while the inputs are read
+    inputs = [getattr(args, name) for name in entry.starts_from] or [args.data, outcome_of(args), args.gene_sets]
+    from rfbridge.cli.summary import check_summary, run_summary
+
+    if "check" in args:
+        print(check_summary(rb.check_run(name, *inputs, **options)))
+    else:
+        result = getattr(rb, entry.function)(*inputs, **options)
+        print(run_summary(result, args.outdir, time.monotonic() - args.started))
+
+
+def run_side_by_side(args: argparse.Namespace) -> None:
+    from matplotlib.figure import Figure
+
+    from rfbridge.cli.summary import table_summary
+    from rfbridge.plots.pathways import ranks_size
+    from rfbridge.runs.tables import write_table
+
+    folder, top = Path(args.outdir).expanduser(), whole_number("top", args.top, 1, 200)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. The output must be a folder.")
+    table, picture = folder / "ranks.tsv", folder / "ranks.png"
+    if not args.overwrite and (table.exists() or picture.exists()):
+        raise InputError(f"{folder} already holds ranks. Choose another folder, or replace them with --overwrite.")
+    ranks = rb.side_by_side(args.runs)
+    folder.mkdir(parents=True, exist_ok=True)
+    whole = ranks.astype("Int64")
+    write_table(whole, table)
+    figure = Figure(ranks_size(min(top, len(ranks)), ranks.shape[1]), layout="constrained")
+    rb.plots.ranks(ranks, top=top, ax=figure.add_subplot())
+    figure.savefig(picture, dpi=150)
+    print(table_summary(whole.head(top).reset_index(), f"Wrote {table} and {picture}"))

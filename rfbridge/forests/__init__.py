@@ -1,0 +1,1 @@
+"""One back end for each R package, shared by the analyses, the estimators and the reference cases."""

@@ -1,1 +1,0 @@
-"""Run folders, plots, reports and replay scripts. Nothing here computes a statistic."""

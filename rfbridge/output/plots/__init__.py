@@ -1,1 +1,0 @@
-"""The plots, by subject. `rfbridge.plots` lists the public ones."""

@@ -1,0 +1,202 @@
+"""Plots that compare pathways, and methods on them."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+
+from rfbridge.analyses.base import REPORTED_FDR, Result
+from rfbridge.errors import InputError
+from rfbridge.options import one_of, whole_number
+from rfbridge.plots.selection import chosen_pathway, inside, looked_into, require
+from rfbridge.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    PALE,
+    RED,
+    SKY,
+    canvas,
+    dots,
+    key,
+    label,
+    looks,
+    name_axes,
+    name_rows,
+    plain,
+    rows_size,
+    say,
+)
+from rfbridge.stats.descriptive import minus_log10, qq_points
+from rfbridge.stats.outcomes import METRIC_NAMES, as_loss
+
+_LOG_P = "−log₁₀ p"
+
+
+def metric_name(result: Result, metric: str) -> str:
+    name = METRIC_NAMES[metric]
+    return name[0].upper() + name[1:] + (" (1 − C)" if result.study.y.kind == "survival" else "")
+
+
+def error_metric(result: Result) -> str:
+    """The metric in which R reports a forest's error, whatever orders the rows."""
+    return "mse" if result.study.y.kind == "regression" else "oob_error"
+
+
+def chance_line(ax: Axes, result: Result, metric: str, *, upright: bool = True) -> tuple[Artist, str]:
+    level = result.study.y.chance(metric)
+    return (ax.axvline if upright else ax.axhline)(level, color=INK, lw=1), "chance"
+
+
+def _guides(ax: Axes, result: Result) -> list[tuple[Artist, str]]:
+    entries = [chance_line(ax, result, result.ordered_by()[0])]
+    if result.facts["luck"] is not None:
+        entries.append((ax.axvline(result.facts["luck"], color=RED, lw=1.2, ls="--"), "best by luck"))
+    return entries
+
+
+def ranking(result: Result, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """The first pathways of a ranking against chance level, or those of a hunt or a test by their p-values.
+
+    A point is filled if its false discovery rate is below 0.2 or, with no test, if it beats the best that luck gives.
+    """
+    require(result, "rank", "hunt", "enrich")
+    table = result.pathways.head(whole_number("top", top, 1))
+    ax, rows = canvas(ax, rows_size(len(table))), np.arange(len(table))
+    if result.kind != "rank":
+        values, start, entries = minus_log10(table["pval"].to_numpy()), 0.0, []
+        name_axes(ax, _LOG_P + " (calibrated)" * (result.kind == "hunt"))
+    else:
+        metric = result.ordered_by()[0]
+        values, start, entries = table[metric].to_numpy(), result.facts["chance"], _guides(ax, result)
+        name_axes(ax, f"{metric_name(result, metric)}; {'lower' if as_loss(metric, 1) > 0 else 'higher'} is better")
+    if "padj" in table:
+        passing, words = table["padj"].to_numpy() < REPORTED_FDR, (f"FDR < {REPORTED_FDR}", f"FDR ≥ {REPORTED_FDR}")
+    else:
+        bars = [as_loss(metric, level) for level in (start, result.facts["luck"]) if level is not None]
+        passing, words = as_loss(metric, values) < min(bars), ("", "")
+    ax.hlines(rows, start, values, color=PALE, lw=2, zorder=1)
+    for chosen, face, word in zip((passing, ~passing), (BLUE, "white"), words, strict=True):
+        (points,) = ax.plot(values[chosen], rows[chosen], "o", ms=7, color=BLUE, mfc=face, mew=1.3)
+        entries += [(points, word)] * bool(word)
+    if (before := result.tables().get("pathways_before_removal")) is not None:
+        earlier = before.set_index("pathway")[metric].reindex(table["pathway"])
+        entries.append((ax.plot(earlier.to_numpy(), rows, "x", color=GREY)[0], "with the outliers"))
+    name_rows(ax, list(table["pathway"]))
+    ax.locator_params(axis="x", nbins=6)
+    key(ax, entries)
+    return ax
+
+
+def score_spread(result: Result, *, ax: Axes | None = None) -> Axes:
+    """A histogram of the scores of all of a ranking's pathways, against chance level."""
+    require(result, "rank")
+    ax, metric = canvas(ax), result.ordered_by()[0]
+    scores = result.pathways[metric].to_numpy()
+    distinct = np.unique(scores.round(12))
+    # Error rates come in steps of one sample. Bins of whole steps, with edges between them, show no false gaps.
+    step = 1 / len(result.study.expression) if metric == "oob_error" else (np.ptp(distinct) or 1) / 1000
+    width = step * max(1, np.ceil(np.ptp(distinct) / step / 30))
+    counts, edges = np.histogram(scores, np.arange(distinct[0] - step / 2, distinct[-1] + width, width))
+    ax.stairs(counts, edges, fill=True, color=SKY)
+    ax.locator_params(axis="y", integer=True)
+    name_axes(ax, metric_name(result, metric), "Pathways")
+    key(ax, _guides(ax, result))
+    return ax
+
+
+def error_curves(result: Result, pathway: str | None = None, *, top: int = 5, ax: Axes | None = None) -> Axes:
+    """Out-of-bag error against the number of trees, for one pathway or the ``top`` ones. It should level off."""
+    require(result, "rank", "inspect")
+    names = looked_into(result, whole_number("top", top, 1)) if pathway is None else [pathway]
+    curves = [inside(result, "curves", name) for name in names or [chosen_pathway(result, None)]]
+    ax, metric = canvas(ax), error_metric(result)
+    entries = [
+        (ax.plot(*curve[["trees", "error"]].to_numpy().T, color=colour, lw=1.2, marker=marker, markevery=[-1])[0], name)
+        for (name, curve), (colour, marker) in zip(curves, looks(), strict=False)
+    ]
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.minorticks_off()
+    name_axes(ax, "Trees", metric_name(result, metric), names[0] if len(names) == 1 else "")
+    named = [(line, label(name, 34)) for line, name in entries] if len(names) > 1 else []
+    key(ax, [*named, chance_line(ax, result, metric, upright=False)])
+    return ax
+
+
+def qq(result: Result, *, published: bool = False, ax: Axes | None = None) -> Axes:
+    """The pathways' p-values against those of pure noise. ``published`` adds a hunt's uncalibrated ``paper_pval``."""
+    series = {"pval": (BLUE, "o", "pval")} | ({"paper_pval": (GREY, "^", "paper_pval")} if published else {})
+    if absent := [column for column in series if column not in result.pathways]:
+        raise InputError(f"This result has no {absent[0]}. A ranking has p-values only if it ran permutations.")
+    ax, entries = canvas(ax), []
+    for column, (colour, marker, name) in series.items():
+        expected, observed = qq_points(result.pathways[column].dropna().to_numpy())
+        style = dots(len(observed), ms=4, rasterized=len(observed) > 2000)
+        entries.append((ax.plot(expected, observed, color=colour, marker=marker, **style)[0], name))
+    entries.append((ax.axline((0, 0), slope=1, color=INK, lw=1), "no signal"))
+    name_axes(ax, f"Expected {_LOG_P}", f"Observed {_LOG_P}")
+    key(ax, entries)
+    return ax
+
+
+def held_out_error(result: Result, *, ax: Axes | None = None) -> Axes:
+    """A histogram of a hunt's errors on each forest's held-out samples, against chance level."""
+    require(result, "hunt")
+    ax, errors = canvas(ax), result.tables()["forests"]["test_error"].dropna().to_numpy()
+    if not len(errors):
+        return say(ax, "No forest could be tested")
+    ax.stairs(*np.histogram(errors, min(20, len(np.unique(errors)))), fill=True, color=SKY)
+    ax.locator_params(axis="y", integer=True)
+    metric = error_metric(result)
+    name_axes(ax, metric_name(result, metric).replace("Out-of-bag error", "Error") + " on held-out samples", "Forests")
+    key(ax, [chance_line(ax, result, metric)])
+    return ax
+
+
+ERROR_NAMES = {"cv_error": "Cross-validated error", "error_632plus": ".632+ bootstrap error"}
+
+
+def classifiers(result: Result, *, error: str = "cv_error", ax: Axes | None = None) -> Axes:
+    """Each classifier's ``cv_error`` or ``error_632plus`` on every pathway of a comparison, against chance level."""
+    require(result, "compare")
+    summary = result.tables()["classifiers"].sort_values(one_of("error", error, ERROR_NAMES), kind="stable")
+    ax, table = canvas(ax, rows_size(len(summary), 6.6)), result.pathways
+    rows = pd.Index(summary["classifier"]).get_indexer(table["classifier"])
+    pathways, names = pd.factorize(table["pathway"])
+    spread = 0.5 * ((pathways + 0.5) / len(names) - 0.5)
+    (points,) = ax.plot(table[error].to_numpy(), rows + spread, marker="o", color=BLUE, **dots(len(table)))
+    (means,) = ax.plot(summary[error].to_numpy(), np.arange(len(summary)), "|", color=RED, ms=14, mew=2.5)
+    name_rows(ax, list(summary["classifier"]))
+    name_axes(ax, ERROR_NAMES[error])
+    key(ax, [(points, "a pathway"), (means, "mean"), chance_line(ax, result, "oob_error")])
+    return ax
+
+
+def ranks_size(rows: int, methods: int) -> tuple[float, float]:
+    return rows_size(rows, 3.6 + 0.9 * methods)
+
+
+def ranks(table: pd.DataFrame, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """The first rows of a `side_by_side` table, with each rank in a cell that is darker the better it is."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("This plot takes the table that side_by_side gives.")
+    shown = table.head(whole_number("top", top, 1))
+    ax, values = canvas(ax, ranks_size(*shown.shape)), shown.to_numpy(float)
+    scale = LogNorm(1, max(len(table), 2))
+    edges = (np.arange(count + 1) - 0.5 for count in reversed(values.shape))
+    ax.pcolormesh(*edges, values, cmap="Blues_r", norm=scale, edgecolors="white")
+    for (row, column), rank in np.ndenumerate(values):
+        if not np.isnan(rank):
+            colour = "white" if scale(rank) < 0.4 else INK
+            ax.text(column, row, f"{rank:,.0f}", ha="center", va="center", fontsize="small", color=colour)
+    methods = [label(name, 12, 2) for name in shown.columns]
+    ax.set_xticks(range(len(methods)), methods, fontsize="small", **plain(*methods))
+    ax.tick_params(axis="x", length=0, labeltop=True, labelbottom=False)
+    ax.spines[:].set_visible(False)
+    name_rows(ax, list(shown.index))
+    name_axes(ax, f"Rank among {len(table):,} pathways; ties share the best")
+    return ax

@@ -1,0 +1,147 @@
+"""Plots of the samples as one pathway's forest sees them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from rfbridge.analyses.base import Result
+from rfbridge.errors import InputError
+from rfbridge.options import one_of
+from rfbridge.plots.selection import chosen_pathway, inside, require
+from rfbridge.plots.style import (
+    BLUE,
+    INK,
+    RED,
+    canvas,
+    dots,
+    group_points,
+    group_strip,
+    key,
+    label,
+    name_axes,
+    name_points,
+    name_rows,
+    places_of,
+)
+from rfbridge.stats import descriptive
+from rfbridge.stats.descriptive import OUTLIER_ABOVE
+from rfbridge.stats.outcomes import Classes, Measurement, SurvivalTimes
+
+_MOST_NAMES = 8
+_MOST_NAMED_ROWS = 25
+
+
+def _name_outliers(ax: Axes, table: pd.DataFrame, score: str, x: np.ndarray, y: np.ndarray) -> None:
+    scores = table[score].to_numpy()
+    worst = [row for row in np.argsort(-scores)[:_MOST_NAMES] if scores[row] > OUTLIER_ABOVE]
+    name_points(ax, table["sample"].iloc[worst], x[worst], y[worst])
+
+
+def outliers(
+    result: Result, pathway: str | None = None, *, formula: Literal["paper", "r"] = "paper", ax: Axes | None = None
+) -> Axes:
+    """Each sample's outlier score by the paper's formula, or by R's where that is finite. Outliers are named."""
+    score = "outlier" if one_of("formula", formula, ("paper", "r")) == "paper" else "outlier_r"
+    name, table = inside(result, "predictions", pathway)
+    table = table.assign(**{score: table[score].where(np.isfinite(table[score]))})
+    ax, outcome = canvas(ax), result.study.y
+    places, scores = places_of(outcome), table[score].to_numpy()
+    entries = group_points(ax, outcome, places, scores)
+    ax.axhline(OUTLIER_ABOVE, color=INK, lw=1, ls="--")
+    ax.margins(y=0.08)
+    ax.set_xticks([])
+    ax.locator_params(axis="y", nbins=4, integer=True)
+    name_axes(ax, "Samples, in order of outcome", "Outlier score" + " (R's)" * (formula == "r"), name)
+    key(ax, entries)
+    _name_outliers(ax, table, score, places, scores)
+    return ax
+
+
+def mds(result: Result, pathway: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """A map on which samples lie close if they often share a leaf. Misclassified ones are ringed, outliers named."""
+    name, table = inside(result, "predictions", pathway)
+    ax, (x, y) = canvas(ax), table[["mds1", "mds2"]].to_numpy().T
+    entries = group_points(ax, result.study.y, x, y)
+    if "misclassified" in table and (wrong := table["misclassified"].to_numpy()).any():
+        style = dots(len(x))
+        style |= {"ms": 1.8 * style["ms"], "mew": style["ms"] / 8, "mfc": "none"}
+        entries.append((ax.plot(x[wrong], y[wrong], marker="o", color=INK, **style)[0], "misclassified"))
+    ax.locator_params(nbins=4)
+    name_axes(ax, "MDS 1", "MDS 2", name)
+    key(ax, entries)
+    _name_outliers(ax, table, "outlier", x, y)
+    return ax
+
+
+def predictions(result: Result, pathway: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Out-of-bag predictions: each sample's votes for its own class, its predicted measurement, or its risk."""
+    name, table = inside(result, "predictions", pathway)
+    ax, outcome = canvas(ax), result.study.y
+    entries: list[tuple[Artist, str]]
+    if isinstance(outcome, Classes):
+        votes = table[[f"votes_{level}" for level in outcome.levels]].to_numpy()[np.arange(len(table)), outcome.codes]
+        entries = group_points(ax, outcome, np.argsort(np.lexsort((-votes, outcome.codes))), votes)
+        ax.axhline(1 / len(outcome.levels), color=INK, lw=1, ls="--")
+        ax.set(xticks=[], ylim=(-0.03, 1.03))
+        name_axes(ax, "Samples", "Votes for own class", name)
+    elif isinstance(outcome, Measurement):
+        ax.plot(outcome.values, table["predicted"].to_numpy(), marker="o", color=BLUE, **dots(len(table)))
+        ends = [outcome.values.min(), outcome.values.max()]
+        entries = [(ax.plot(ends, ends, color=INK, lw=1)[0], "perfect prediction")]
+        name_axes(ax, f"Observed {label(outcome.name, 24)}", "Out-of-bag prediction", name)
+    else:
+        assert isinstance(outcome, SurvivalTimes)
+        entries = group_points(ax, outcome, outcome.time, table["risk"].to_numpy())
+        name_axes(ax, "Follow-up time", "Out-of-bag risk", name)
+    ax.locator_params(axis="y", nbins=4)
+    key(ax, entries)
+    return ax
+
+
+def kaplan_meier(result: Result, pathway: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Kaplan-Meier curves of the samples above and below the median out-of-bag risk. Ticks mark censoring.
+
+    There is no log-rank p-value, as it would ignore that the pathway was picked for predicting this outcome.
+    """
+    name, table = inside(result, "predictions", pathway)
+    outcome = result.study.y
+    if not isinstance(outcome, SurvivalTimes):
+        raise InputError("Kaplan-Meier curves need a survival outcome.")
+    ax, entries = canvas(ax), []
+    halves = descriptive.above_median(table["risk"].to_numpy())
+    for own, colour, line, words in zip(halves, (RED, BLUE), ("-", (0, (4, 1))), ("high", "low"), strict=True):
+        if own.any():
+            time, event = outcome.time[own], outcome.event[own]
+            times, surviving = descriptive.kaplan_meier(time, event)
+            (curve,) = ax.step([0, *times], [1, *surviving], where="post", color=colour, ls=line)
+            censored = np.isin(times, time[event == 0])
+            ticks = dots(len(table), mew=0.7, marker="|")
+            ax.plot(times[censored], surviving[censored], color=colour, **ticks)
+            entries.append((curve, f"{words} risk ({own.sum():,})"))
+    ax.set(xlim=(0, None), ylim=(0, 1.03), yticks=[0, 0.5, 1])
+    ax.locator_params(axis="x", nbins=5)
+    name_axes(ax, "Follow-up time", "Share with no event", name)
+    key(ax, entries)
+    return ax
+
+
+def proximity(result: Result, *, ax: Axes | None = None) -> Axes:
+    """An inspection's heat map of the share of trees in which two samples end in one leaf, in order of outcome."""
+    require(result, "inspect")
+    ax, outcome, table = canvas(ax, (5.6, 5.0)), result.study.y, result.tables()["proximity"]
+    order = descriptive.outcome_groups(outcome)[2]
+    image = ax.imshow(
+        table.to_numpy(np.float32)[np.ix_(order, order)], "Blues", vmin=0, vmax=1, interpolation_stage="data"
+    )
+    ax.figure.colorbar(image, ax=ax, label="Proximity", shrink=0.7)
+    ax.set_yticks([])
+    if len(order) <= _MOST_NAMED_ROWS:
+        name_rows(ax, list(table.index[order]))
+    name_axes(ax, "Samples, in order of outcome", title=chosen_pathway(result, None))
+    group_strip(ax, outcome)
+    return ax

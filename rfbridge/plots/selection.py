@@ -1,0 +1,56 @@
+"""The part of a result that one picture shows, or an error that says where to get it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from rfbridge.analyses import ANALYSES
+from rfbridge.analyses.base import Result
+from rfbridge.errors import InputError
+
+
+def require(result: Any, *kinds: str) -> None:
+    if not isinstance(result, Result) or result.kind not in kinds:
+        needed = " or ".join(ANALYSES[kind].load().result.noun for kind in kinds)
+        raise InputError(f"This needs {needed}; it was given {type(result).__name__}.")
+
+
+def chosen_pathway(result: Result, pathway: str | None) -> str:
+    """The pathway that was named, or else the first."""
+    if pathway is None:
+        return str(result.pathways["pathway"].iloc[0])
+    result.require_pathway(pathway)
+    return pathway
+
+
+def inside(result: Result, table: str, pathway: str | None) -> tuple[str, pd.DataFrame]:
+    """A pathway's name, and its rows of a ranking's or an inspection's ``genes``, ``predictions`` or ``curves``."""
+    require(result, "rank", "inspect")
+    name, rows = chosen_pathway(result, pathway), result.tables()[table]
+    rows = rows[rows["pathway"] == name]
+    if rows.empty:
+        raise InputError(f"This ranking did not look inside {name!r}. Plot result.inspect({name!r}) instead.")
+    return name, rows.drop(columns="pathway")
+
+
+def looked_into(result: Result, top: int) -> list[str]:
+    """The first pathways whose genes have scores."""
+    names = result.pathways["pathway"] if result.kind == "hunt" else result.tables()["genes"]["pathway"].unique()
+    return list(names[:top])
+
+
+def scored_genes(result: Result, pathway: str | None) -> tuple[str, pd.DataFrame, str]:
+    """A pathway's name, its genes best first, and the column that orders them."""
+    require(result, "rank", "hunt", "inspect")
+    if result.kind == "hunt":
+        name, genes = chosen_pathway(result, pathway), result.tables()["genes"]
+        return name, genes[genes["gene"].isin(result.study.gene_sets[name])], "centred_depth"
+    name, genes = inside(result, "genes", pathway)
+    return name, genes, str(genes.columns[1])
+
+
+def merit(genes: pd.DataFrame, column: str) -> pd.Series:
+    """A gene score turned so that higher is better, and above zero helps."""
+    return -genes[column] if column == "centred_depth" else genes[column]

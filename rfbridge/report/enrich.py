@@ -1,0 +1,69 @@
+"""The figures and methods of an enrichment test's page."""
+
+from __future__ import annotations
+
+from rfbridge.analyses.enrich import Enrichment
+from rfbridge.report import methods, shared
+from rfbridge.report.parts import Content, Section, Table, columns_of, numbered
+
+_BEST_GENES = 200
+_MEANINGS = {
+    "n_significant": "The set's genes whose own p-value is below alpha.",
+    "share_significant": "The share of the set's genes whose own p-value is below alpha.",
+    "expected": "The significant genes that a random set of this size would hold.",
+    "odds_ratio": "The odds that a gene is significant inside the set, over the odds outside it.",
+    "mean_score": "The mean size of the genes' statistics.",
+    "z": "How far mean_score is above that of random sets of this size, in standard deviations.",
+    "formula_pval": "The p-value by the formula that takes genes to be independent. For replication only.",
+    "es": "GSEA's enrichment score: positive where the set's genes have positive statistics.",
+    "nes": "The enrichment score over the mean of the permuted scores of its sign.",
+    "gsea_fdr": "GSEA's own false discovery rate.",
+    "maxmean": "GSA's restandardised score: positive where the set's genes have positive statistics.",
+    "gsa_pval_hi": "GSA's own p-value for a high score: one-sided, and it can be 0.",
+    "gsa_pval_lo": "GSA's own p-value for a low score: one-sided, and it can be 0.",
+    "top_genes": "Up to five significant genes, best first.",
+}
+_GENE_MEANINGS = {
+    "statistic": "Positive where the gene is higher in the second class, with the measurement, or with the hazard.",
+    "pval": "The gene's two-sided p-value, not adjusted for the number of genes.",
+}
+_TESTS = {
+    "t-test": "the number of its genes with p < {alpha:g}",
+    "fisher": "a one-sided Fisher's exact test of its genes with p < {alpha:g}",
+    "random-set": "the random-set z of the sizes of its genes' statistics",
+    "gsea": "gene set enrichment analysis ({gseapy}), with genes ranked by {ranking}",
+    "maxmean": "the maxmean statistic of the R package {gsa}, from that package's own gene scores",
+}
+
+
+def content(result: Enrichment) -> Content:
+    best = result.genes.head(_BEST_GENES)
+    caption = f"The first {len(best):,} of {len(result.genes):,}, in a set or not. All are in genes.tsv."
+    genes = Table("", caption, columns_of(numbered(best), _GENE_MEANINGS), browsable=True)
+    return Content(
+        title=f"Pathway enrichment by {result.settings.method}",
+        overview=[
+            *shared.charts(result, "The longer the line, the stronger the evidence.", network=False),
+            shared.qq_chart(result, size=shared.HALF),
+        ],
+        sections=[Section(f"The leading genes, by {result.facts['gene_test']}", [genes])],
+        methods=_methods(result),
+        meanings=_MEANINGS,
+    )
+
+
+def _methods(result: Enrichment) -> list[str]:
+    chosen, shuffled = result.settings, result.facts["outcome_shuffled"]
+    test = _TESTS[str(chosen.method)].format(
+        alpha=chosen.alpha,
+        gseapy=methods.versioned(result, "gseapy"),
+        gsa=methods.versioned(result, "GSA"),
+        ranking="signal-to-noise ratio" if shuffled else "that statistic",
+    )
+    sentences = [f"Each gene was tested by {result.facts['gene_test']}, and each set scored by {test}."]
+    if chosen.permutations:
+        sentences.append(
+            f"P-values came from {chosen.permutations:,} permutations of the {'outcome' if shuffled else 'genes'}, "
+            f"from seed {chosen.seed}."
+        )
+    return sentences + ["The p-values take genes to be independent."] * (not shuffled) + [methods.ADJUSTED]

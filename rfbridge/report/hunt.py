@@ -1,0 +1,80 @@
+"""The figures, sections and methods of a hunt's page."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from rfbridge import plots
+from rfbridge.analyses.hunt import Hunt
+from rfbridge.forests.rfsrc import RFSRC
+from rfbridge.report import methods, shared
+from rfbridge.report.parts import PANEL, Chart, Content, Section, Table, columns_of, numbered
+from rfbridge.report.shared import chips, gene_table, reading_guide
+
+_BEST_GENES = 200
+_MEANINGS = {
+    "pval": "The calibrated test's p-value, which orders the rows; not adjusted for the number of pathways.",
+    "mean_depth": "Mean minimal depth of the set's genes: how near the root they first split. Lower is better.",
+    "centred_depth": "The same, less each forest's mean; below zero is nearer the root than the average gene.",
+    "z": "The published random-set score. For replication only.",
+    "paper_pval": "The published test's p-value. It finds pathways in noise, and is for replication only.",
+    "paper_padj": "The false discovery rate of paper_pval. For replication only.",
+    "fast_pval": "The p-value of the fast calibrated test, where pval counts real hunts on shuffled outcomes.",
+}
+_DEPTHS = (
+    "Minimal depth is how near the root of a tree a gene first splits; the lower, the more predictive. A pathway "
+    "stands out if its curve of depths lies above and left of the grey one of all genes. The threshold is "
+    "randomForestSRC's cut for selecting single genes. Among thousands of genes it is often off the scale, and the "
+    "test does not use it."
+)
+
+
+def content(result: Hunt) -> Content:
+    sections = [
+        Section(
+            f"{place}. {row['pathway']}",
+            [
+                gene_table(result, row["pathway"]),
+                Chart("Depths against all genes", "", partial(plots.depths, result, row["pathway"]), (5.0, PANEL[1])),
+            ],
+            figures=chips(row, ["pval", "padj"]),
+            pathway=row["pathway"],
+        )
+        for place, row in enumerate(result.pathways.head(shared.TOP).to_dict("records"), 1)
+    ]
+    best = result.genes.head(_BEST_GENES)
+    caption = f"The first {len(best):,} of {len(result.genes):,}, in a set or not. All are in genes.tsv."
+    genes = Section("The genes nearest the root", [Table("", caption, columns_of(numbered(best)), browsable=True)])
+    tested = "Each forest's error on the fifth of the samples that it did not see."
+    return Content(
+        title="Pathway hunting by minimal depth",
+        overview=[
+            *shared.charts(result, "The longer the line, the stronger the evidence."),
+            shared.qq_chart(result, published=True, size=shared.HALF),
+            Chart("Can the genes predict at all?", tested, partial(plots.held_out_error, result), shared.HALF),
+        ],
+        sections=[*sections, genes],
+        guide=[_DEPTHS, reading_guide(result), shared.MORE],
+        methods=_methods(result),
+        references=[methods.CHEN, *methods.forest_references(RFSRC.package)],
+        meanings=_MEANINGS,
+        network=True,
+    )
+
+
+def _methods(result: Hunt) -> list[str]:
+    chosen = result.settings
+    order = f"a single-split score under each of up to {result.facts['null_draws']:,} permutations of the outcome"
+    if chosen.permutations:
+        order = f"their depths in each of {chosen.permutations:,} hunts on permuted outcomes"
+    return [
+        f"Following Chen and Ishwaran (2013), we grew {chosen.replicates:,} forests of {chosen.ntree:,} trees, "
+        f"each on a random 80% of the samples and {chosen.genes_per_forest:,} genes drawn from "
+        f"{result.study.expression.shape[1]:,}.",
+        methods.forest_sentence(result, RFSRC.package),
+        "Each gene's minimal depth, less its forest's mean, was averaged over the forests that drew it, and then over "
+        "each set.",
+        "In place of the published random-set test, which takes genes to be independent, p-values came from rfbridge's "
+        f"approximate permutation test: the observed depths were reassigned to the genes in order of {order}.",
+        methods.ADJUSTED,
+    ]

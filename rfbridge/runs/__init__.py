@@ -1,0 +1,1 @@
+"""Carry out an analysis, and claim, write, load and migrate its run folder."""

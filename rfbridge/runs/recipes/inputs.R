@@ -1,0 +1,20 @@
+output <- c(commandArgs(trailingOnly = TRUE), folder)[1]
+
+read_numbers <- function(name) {
+  path <- file.path(folder, "inputs", name)
+  matrix(readBin(path, "double", file.size(path) / 8, endian = "little"), nrow = settings$samples)
+}
+write_result <- function(table, name) {
+  text <- which(vapply(table, is.character, TRUE))
+  table[] <- lapply(table, function(column) if (is.double(column)) sprintf("%.17g", column) else column)
+  path <- file.path(output, paste0("replay_", name, ".tsv"))
+  write.table(table, path, sep = "\t", quote = text, qmethod = "double", row.names = FALSE)
+  message("Wrote ", path)
+}
+
+x <- read_numbers("expression.f64")
+gene_names <- read_text("inputs/genes.tsv")$gene
+set_table <- read_text("inputs/sets.tsv")
+sets <- setNames(lapply(strsplit(set_table$columns, " "), as.integer), set_table$pathway)
+pathways <- read_text("pathways.tsv")
+outcome <- as_outcome(read_numbers("outcome.f64"))

@@ -1,0 +1,218 @@
+"""From a file's rows to a study's genes: map probes, drop what is no gene, fill gaps and collapse repeats."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from rfbridge.errors import InputError
+from rfbridge.io.cells import identifiers, is_missing
+from rfbridge.study.axes import genes_of
+from rfbridge.study.ledger import Ledger
+from rfbridge.study.names import Names, gene_key
+from rfbridge.text import counted, distinct, quoted
+
+MOST_MISSING_PERCENT = 20
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """What made a study's genes from the rows of its expression table, as data that `apply` uses again.
+
+    ``rows`` holds the rows that a gene was taken from or is the mean of, unless that is just the row of its name.
+    ``filled`` holds the value that stood in for each row's gaps.
+    """
+
+    rows: dict[str, list[str]] = field(default_factory=dict)
+    filled: dict[str, float] = field(default_factory=dict)
+
+    def apply(self, table: pd.DataFrame, genes: Iterable[str]) -> pd.DataFrame:
+        """These genes of a samples-by-rows table. A gene is NaN where it has no row, or a gap that was never filled."""
+        rows = table.set_axis(identifiers(table.columns), axis=1).astype(float).fillna(self.filled).T
+        rows = rows.iloc[np.argsort(-rows.mean(axis=1).to_numpy(), kind="stable")]
+        pairs = [(gene, row) for gene in genes for row in self.rows.get(gene, [gene])]
+        used = rows[~rows.index.duplicated()].reindex([row for _, row in pairs])
+        return used.groupby(np.array([gene for gene, _ in pairs], dtype=object), sort=False).mean().T
+
+
+def own_values(values: np.ndarray, samples: np.ndarray, *, shared: bool) -> np.ndarray:
+    """The columns marked in ``samples``, as an array that may be changed, copied at most once."""
+    if samples.all() and values.flags.carray and not shared:
+        return values
+    result = np.empty((len(values), samples.sum()))
+    for start in range(0, len(values), 256):  # Whole, NumPy would first copy a transposed array again.
+        result[start : start + 256] = values[start : start + 256, samples]
+    return result
+
+
+def mend_values(
+    values: np.ndarray,
+    usable: np.ndarray,
+    genes: Sequence[str],
+    samples: Sequence[str],
+    source: str,
+    ledger: Ledger,
+    done: Preprocessing,
+) -> np.ndarray:
+    """Mend the ``usable`` rows of a genes-by-samples array in place, and return which are still usable."""
+    usable = usable.copy()
+    count = values.shape[1]
+    raised = filled = filled_genes = dropped = 0
+    gaps_by_sample = np.zeros(count, int)
+    floor = None
+    for row in np.flatnonzero(usable & ~np.isfinite(values).all(axis=1)).tolist():
+        gene = values[row]
+        if len(infinite := np.flatnonzero(gene == np.inf)):
+            raise InputError(
+                f"{source}: the value of {genes[row]!r} for sample {samples[infinite[0]]!r} is Inf, which no "
+                "measurement gives. Correct it, or leave it empty if it is missing."
+            )
+        gaps = np.isnan(gene)
+        missing = int(gaps.sum())
+        if 100 * missing > MOST_MISSING_PERCENT * count:
+            usable[row] = False
+            dropped += 1
+            ledger.skip("gene", [genes[row]], f"missing in {missing} of {count} samples")
+            continue
+        if (zeros := gene == -np.inf).any():
+            finite = gene[np.isfinite(gene)]
+            if not len(finite) and floor is None:
+                floor = values.min(initial=0.0, where=np.isfinite(values))
+            gene[zeros] = _just_below(finite) if len(finite) else floor
+            raised += int(zeros.sum())
+        if missing:
+            gene[gaps] = done.filled[genes[row]] = float(np.median(gene[~gaps]))
+            gaps_by_sample += gaps
+            filled, filled_genes = filled + missing, filled_genes + 1
+    if dropped:
+        ledger.note(f"Dropped {counted(dropped, 'gene row')} missing in over {MOST_MISSING_PERCENT}% of the samples.")
+    if filled:
+        ledger.note(f"Filled {counted(filled, 'gap')} in {counted(filled_genes, 'gene row')} with the row's median.")
+    if raised:
+        ledger.note(f"Set {counted(raised, 'value')} of -Inf just below the gene's lowest finite value.")
+    if poor := np.flatnonzero(2 * gaps_by_sample > usable.sum()).tolist():
+        ledger.note(f"Most values were filled for sample {quoted(samples[at] for at in poor)}; consider --exclude.")
+    return usable
+
+
+def _just_below(finite: np.ndarray) -> float:
+    """Below the least by a thousandth of the range: enough for a split to fall between the two."""
+    lowest = float(finite.min())
+    step = float(finite.max()) / 1000 - lowest / 1000
+    return max(lowest - max(step, 1e-6 * max(1.0, abs(lowest))), float(np.finfo(float).min))
+
+
+_MONTH = r"(jan|feb|fév|m[aä]r|mrz|apr|avr|ma[yi]|jun|jul|aug|sep|set|o[ck]t|nov|de[cz]|déc|dic)[stil]?\.?"
+_DATE = re.compile(
+    rf"\d\d?(-|\. ?| |/){_MONTH}([- /]\d{{2,4}})?|(?-i:Feb|Mar|Apr|Sep|Oct|Nov|Dec)-\d\d|\d{{4}}-\d\d-\d\d([ T][\d:]+)?"
+    r"|\d\d?([/.])\d\d?[/.](19|20)\d\d|\d\d?/\d\d?/\d\d|\d\d?月\d\d?日",
+    re.IGNORECASE,
+)
+# Sums below a spreadsheet's table, and the counters of HTSeq and STAR.
+_SUMMARY = re.compile(
+    r"(grand )?totals?:?|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)",
+    re.IGNORECASE,
+)
+
+
+def map_probes(probes: Sequence[str], chip: pd.Series, source: str, ledger: Ledger) -> list[str]:
+    """Each probe's symbol, or an empty text."""
+    known, symbols = Names(chip.index, gene_key), chip.to_dict()
+    names = [symbols.get(known.find(probe, "the chip file"), "") for probe in probes]
+    if not (mapped := sum(map(bool, names))):
+        raise InputError(
+            f"No row of {source} ({quoted(probes)}) is a probe of the chip file ({quoted(chip.index)}). "
+            "Give the chip file of this platform, or leave out --chip if the rows are genes already."
+        )
+    ledger.note(f"The chip file gave a gene for {mapped:,} of {counted(len(probes), 'probe')}.")
+    return names
+
+
+def named_rows(names: Sequence[str], ids: Sequence[str], not_genes: Sequence[int], ledger: Ledger) -> np.ndarray:
+    """Which rows are genes with a name. ``ids`` are the rows' own labels, which ``names`` may replace."""
+    usable = np.ones(len(names), bool)
+    described = set(not_genes)
+    dates = []
+    for row, name in enumerate(names):
+        if row in described:
+            reason = "used as the outcome or to choose samples"
+        elif is_missing(name):
+            reason = "no gene name"
+        elif _DATE.fullmatch(name):
+            reason = "the name is a date, as spreadsheets make of symbols such as MARCH1 and SEPT6"
+            dates.append(name)
+        elif _SUMMARY.fullmatch(name):
+            reason = "a total or a counter, not a gene"
+        else:
+            continue
+        usable[row] = False
+        ledger.skip("gene", [ids[row] or f"row {row + 1}"], reason)
+    if dates:
+        ledger.note(f"Left out {counted(len(dates), 'row')} whose gene name is a date: {quoted(dates)}.")
+    return usable
+
+
+def collapse_rows(
+    values: np.ndarray,
+    usable: np.ndarray,
+    names: Sequence[str],
+    ids: Sequence[str],
+    rule: str,
+    ledger: Ledger,
+    done: Preprocessing,
+) -> tuple[np.ndarray, list[str], dict[str, tuple[str, ...]]]:
+    """The rows that stay, their distinct labels, and the labels that stand for each other gene name.
+
+    A gene stands where its first row stood, so the order of its rows changes nothing. ``values`` may be overwritten.
+    """
+    groups: dict[str, list[int]] = {}
+    for row in np.flatnonzero(usable).tolist():
+        groups.setdefault(names[row], []).append(row)
+
+    def rank(row: int) -> tuple[float, bytes]:
+        return -float((values[row] / values.shape[1]).sum()), values[row].tobytes()
+
+    kept: list[tuple[str, str, int]] = []
+    for name, rows in groups.items():
+        if len(rows) > 1:
+            rows.sort(key=rank)
+            if rule == "all":
+                tags = [ids[row] if ids[row] != name else f"row {at}" for at, row in enumerate(rows, 1)]
+                kept += [(name, f"{name} [{tag}]", row) for tag, row in zip(tags, rows, strict=True)]
+                continue
+            if rule == "mean":
+                values[rows[0]] = values[rows].mean(axis=0)
+            else:
+                ledger.skip("gene", (ids[row] for row in rows[1:]), f"another row of {name} has the highest mean")
+        kept.append((name, name, rows[0]))
+    if repeated := sum(len(rows) > 1 for rows in groups.values()):
+        words = {"highest-mean": "Kept the row with the highest mean", "mean": "Took the mean", "all": "Kept every row"}
+        ledger.note(f"{words[rule]} for {counted(repeated, 'gene')} with several rows.")
+
+    labels = distinct(label for _, label, _ in kept)
+    rows = [row for _, _, row in kept]
+    for label, (name, _, row) in zip(labels, kept, strict=True):
+        if (used := [ids[at] for at in (groups[name] if rule == "mean" else [row])]) != [label]:
+            done.rows[label] = used
+    own: dict[str, list[int]] = {}
+    shared: dict[str, list[int]] = {}
+    for at, (name, _, _) in enumerate(kept):
+        own.setdefault(name, []).append(at)
+        for gene in genes_of(name):
+            if gene not in groups and not is_missing(gene):
+                shared.setdefault(gene, []).append(at)
+    if several := [name for name in groups if len(genes_of(name)) > 1]:
+        ledger.note(
+            f"{counted(len(several), 'row')} with several names, such as {several[0]!r}, "
+            "stood for each of those genes that has no row of its own."
+        )
+    aliases = {name: tuple(labels[at] for at in found) for name, found in own.items() if labels[found[0]] != name}
+    for gene, found in shared.items():
+        ordered = sorted(dict.fromkeys(found), key=lambda at: rank(rows[at])) if len(found) > 1 else found
+        aliases[gene] = tuple(labels[at] for at in ordered[: 1 if rule == "highest-mean" else None])
+    return values if rows == list(range(len(values))) else values[rows], labels, aliases
