@@ -18,8 +18,10 @@ from rfbridge.errors import InputError
 from rfbridge.runs.replay import replay_script
 from rfbridge.runs.tables import read_table, write_table
 from rfbridge.stats.outcomes import KINDS, Classes
+from rfbridge.study.counts import Normalization
 from rfbridge.study.design import Design
 from rfbridge.study.model import Study
+from rfbridge.study.overview import Overview
 from rfbridge.study.preprocessing import Preprocessing
 from rfbridge.study.settings import StudySettings
 
@@ -67,7 +69,7 @@ def migrated(record: dict[str, Any]) -> dict[str, Any]:
         record = record | {
             "settings": settings,
             "facts": record["facts"] | facts,
-            "input_options": {"min_size": smallest},
+            "input_options": {"min_size": smallest, "normalize": "none"},
         }
         if record["kind"] == "inspect":
             settings["remove_outliers"] = False
@@ -121,13 +123,16 @@ def write_study(study: Study, folder: Path) -> None:
     arrays = study.y.arrays()
     _write_numbers(study.expression.to_numpy(), inputs / "expression.f64")
     _write_numbers(np.column_stack(list(arrays.values())), inputs / "outcome.f64")
-    names = {
+    names: dict[str, Any] = {
         "samples": list(study.expression.index),
         "genes": list(study.expression.columns),
         "outcome": {"kind": study.y.kind, "name": study.y.name, "columns": list(arrays)},
         "gene_sets": study.gene_sets,
         "aliases": study.aliases,
         "preprocessing": asdict(study.preprocessing),
+        "design": {"comparison": study.design.comparison}
+        | {name: values.tolist() for name, values in study.design.arrays().items()},
+        "overview": study.overview and asdict(study.overview),
     }
     if isinstance(study.outcome, Classes):
         names["levels"] = study.outcome.levels
@@ -148,15 +153,20 @@ def read_study(folder: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -
     outcome: dict[str, Any] = {"levels": tuple(names["levels"])} if "levels" in names else {}
     for name, column in zip(described["columns"], columns, strict=True):
         outcome[name] = column.astype(np.int32) if name in ("codes", "event") else column
+    design: dict[str, Any] = {
+        name: np.array(part) if isinstance(part, list) else part for name, part in names.get("design", {}).items()
+    }
+    normalization = (done := names.get("preprocessing", {})).get("normalization")
     return Study(
         expression=pd.DataFrame(values, names["samples"], names["genes"], copy=False),
         outcome=KINDS[described["kind"]](name=described["name"], **outcome),
         gene_sets={name: tuple(genes) for name, genes in names["gene_sets"].items()},
         aliases={name: tuple(genes) for name, genes in names["aliases"].items()},
         samples=pd.DataFrame(index=names["samples"]),
-        design=Design(n),
+        design=Design(n, **design),
         settings=StudySettings.from_record(record["input_options"]),
-        preprocessing=Preprocessing(**names.get("preprocessing", {})),
+        preprocessing=Preprocessing(**done | {"normalization": normalization and Normalization(**normalization)}),
+        overview=Overview(**names["overview"]) if names.get("overview") else None,
         skipped=skipped,
         notes=tuple(record["input_notes"]),
         sources=tuple(record["inputs"]),

@@ -84,10 +84,16 @@ def outlier_scores(proximity: np.ndarray, groups: np.ndarray) -> tuple[np.ndarra
 
 
 def scaling_coordinates(proximity: np.ndarray) -> np.ndarray:
-    """Samples by 2: ``cmdscale(1 - proximity)``, with each axis turned so that its furthest sample is positive."""
+    """Samples by 2: ``cmdscale(1 - proximity)``."""
     squares = np.square(1 - proximity)
     means = squares.mean(axis=0)
-    inner = (means + means[:, None] - means.mean() - squares) / 2
+    return principal_coordinates((means + means[:, None] - means.mean() - squares) / 2)[0]
+
+
+def principal_coordinates(inner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Samples by 2 from their inner products, and the two eigenvalues. Each axis has its furthest sample positive."""
+    if len(inner) < 2:
+        return np.zeros((len(inner), 2)), np.zeros(2)
     if len(inner) > _DENSE_SAMPLES and inner.any():
         from scipy.sparse.linalg import eigsh
 
@@ -95,4 +101,4 @@ def scaling_coordinates(proximity: np.ndarray) -> np.ndarray:
     else:
         values, vectors = np.linalg.eigh(inner)
     points = (vectors * np.sqrt(values.clip(0)))[:, :-3:-1]
-    return points * np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)
+    return points * np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1), values.clip(0)[:-3:-1]

@@ -101,3 +101,25 @@ def gene_test(outcome: Outcome) -> GeneTest:
     if isinstance(outcome, Measurement):
         return GeneTest("the t-test of correlation", _correlation)
     return GeneTest("the Cox score test", _cox)
+
+
+def basis_of(columns: np.ndarray, least: float = 1e-8) -> np.ndarray:
+    """Orthonormal columns that span these, without the directions that are shorter than ``least``."""
+    vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, lengths > least]
+
+
+def linear_test(x: np.ndarray, predictors: np.ndarray, freedom: int) -> Tested:
+    """Each column of ``x`` against all the predictors, where both are residuals with ``freedom`` degrees of freedom.
+
+    The statistic is t for one predictor, and otherwise the root of F.
+    """
+    basis = basis_of(predictors / max(np.abs(predictors).max(initial=0), 1e-6))
+    used, lengths = basis.shape[1], np.sqrt(np.einsum("ng,ng->g", x, x))
+    if not 0 < used < freedom:
+        return np.zeros(x.shape[1]), np.ones(x.shape[1])
+    along = basis.T @ x / np.where(lengths > 0, lengths, 1)
+    explained = np.square(along).sum(axis=0)
+    f = explained / used * (freedom - used) / np.maximum(1 - explained, _LEAST_VARIANCE)
+    sign = np.sign(along[0] * (basis[:, 0] @ predictors[:, 0])) if predictors.shape[1] == 1 else 1
+    return sign * np.sqrt(f), special.fdtrc(used, freedom - used, f)

@@ -115,7 +115,7 @@ class Classes(Outcome):
     def residuals(self) -> tuple[np.ndarray, None]:
         indicators = np.eye(len(self.levels))[self.codes]
         centred = indicators - indicators.mean(axis=0)
-        return (centred[:, :1] if centred.shape[1] == 2 else centred), None
+        return (centred[:, 1:] if centred.shape[1] == 2 else centred), None
 
     def prediction_columns(self, answer: Mapping[str, Any]) -> dict[str, Any]:
         labels = np.array([*self.levels, ""], dtype=object)

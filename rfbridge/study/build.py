@@ -21,11 +21,13 @@ from rfbridge.io.matrix import Matrix, label_table
 from rfbridge.options import is_path, listed
 from rfbridge.stats.outcomes import Outcome
 from rfbridge.study.axes import orient
+from rfbridge.study.counts import are_counts
 from rfbridge.study.design import Design
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.model import Study
 from rfbridge.study.names import Names, gene_key, is_numbering, sample_key
 from rfbridge.study.outcome import UNKNOWN, Survival, check_outcome, single_outcome, survival_outcome
+from rfbridge.study.preparing import prepared
 from rfbridge.study.preprocessing import Preprocessing, collapse_rows, map_probes, mend_values, named_rows, own_values
 from rfbridge.study.samples import Column, SampleTables, conditions
 from rfbridge.study.sets import gather_sets, study_sets
@@ -46,6 +48,7 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
     wanted = [part for part in parts.values() if isinstance(part, str)] + [
         name for name, _ in conditions(settings.where)
     ]
+    wanted += [name for _, name in settings.design_columns()]
     tables = [_sample_table(source, wanted, ledger) for source in listed(settings.samples)]
     probes = None if settings.chip is None else _chip(settings.chip, ledger)
     matrix = read_expression(
@@ -63,7 +66,8 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
 
     described = SampleTables(matrix, tables, ledger)
     columns = [_outcome_column(part, role, described, ledger) for role, part in parts.items()]
-    kept = _analysed_samples(matrix, columns, described.choose(settings.where, settings.exclude), ledger)
+    design = [described.column(name, flag) for flag, name in settings.design_columns()]
+    kept = _analysed_samples(matrix, [*columns, *design], described.choose(settings.where, settings.exclude), ledger)
     checked = _outcome([replace(column, texts=column.texts[kept]) for column in columns], settings, ledger)
 
     source, not_genes, samples = matrix.name, described.not_genes, described.table()[kept]
@@ -79,9 +83,13 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
             f"{quoted(f'{name}: {why}' for kind, name, why in ledger.skipped if kind == 'gene')}. "
             "Leave out the samples with the most gaps with --exclude, or fill the gaps first."
         )
-    values, labels, aliases = collapse_rows(values, usable, names, ids, settings.collapse, ledger, done)
+    counts = settings.normalize == "counts" or (
+        settings.normalize == "auto" and are_counts((values if usable.all() else values[usable]).T)
+    )
+    rule = settings.collapse or ("sum" if counts else "highest-mean")
+    values, labels, aliases = collapse_rows(values, usable, names, ids, rule, ledger, done)
     table = pd.DataFrame(values.T, index=index, columns=labels, copy=False)
-    return Study(
+    study = Study(
         table,
         checked,
         study_sets(sets, table, aliases, settings, ledger),
@@ -89,9 +97,10 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
         samples=samples,
         design=Design(len(table)),
         settings=replace(settings, samples=None, chip=None),
-        preprocessing=done,
+        preprocessing=replace(done, summed=rule == "sum"),
         **ledger.fields(),
     )
+    return prepared(study, design, counts=counts, outcome_columns=[column.name for column in columns])
 
 
 def _sample_table(source: Any, wanted: list[str], ledger: Ledger) -> Annotations:

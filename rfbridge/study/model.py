@@ -19,6 +19,7 @@ from rfbridge.study.design import Design
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, gene_key
 from rfbridge.study.outcome import check_outcome
+from rfbridge.study.overview import Overview
 from rfbridge.study.preprocessing import Preprocessing
 from rfbridge.study.samples import find_samples
 from rfbridge.study.sets import NOTE_PREFIX, ROLE, Sets, constant_genes, gather_sets, study_sets, usable_sets
@@ -35,7 +36,8 @@ class Study:
     Attributes
     ----------
     expression
-        Samples by genes, finite, with every usable gene whether or not a set holds it.
+        Samples by genes, finite, with every usable gene whether or not a set holds it. It is what the forests see:
+        read counts are normalised, pairs centred, and covariates regressed out.
     outcome
         The outcome of each row of ``expression``, or None.
     gene_sets
@@ -49,7 +51,9 @@ class Study:
     settings
         The options that the study was built with.
     preprocessing
-        How rows were filled and collapsed; `preprocess` does the same to other samples.
+        How rows were filled, collapsed and normalised; `preprocess` does the same to other samples.
+    overview
+        A look at the samples before any adjustment, and what in them would mislead an analysis.
     skipped
         Every set, gene row or sample that was left out: ``kind``, ``name`` and ``reason``.
     notes
@@ -69,6 +73,7 @@ class Study:
     skipped: pd.DataFrame
     notes: tuple[str, ...]
     sources: tuple[dict[str, str], ...]
+    overview: Overview | None = None
 
     def __repr__(self) -> str:
         return f"<Study of {self.describe()}>"
@@ -98,8 +103,15 @@ class Study:
         return {name: np.array([position[gene] for gene in genes], np.intp) for name, genes in self.gene_sets.items()}
 
     def preprocess(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Other samples, by the rows of the same platform, as this study's genes. What they lack gets its median."""
-        return self.preprocessing.apply(table, self.expression.columns).fillna(self.expression.median())
+        """Other samples, by the rows of the same platform, as this study's genes. What they lack gets its median.
+
+        Subjects and covariates play no part, so the result is not centred or adjusted.
+        """
+        normalization = self.preprocessing.normalization
+        made = self.preprocessing.apply(
+            table, dict.fromkeys([*self.expression.columns, *(normalization.reference if normalization else ())])
+        )
+        return made[self.expression.columns].fillna(self.expression.median())
 
     def with_gene_sets(self, gene_sets: Any, **sizes: int | None) -> Self:
         """The same data with other gene sets: a mapping, a path or several paths. ``sizes`` are new limits."""
@@ -161,6 +173,9 @@ class Study:
         aliases = {name: genes for name, genes in shrunk(self.aliases).items() if genes}
         expression = self.expression.drop(columns=list(gone))
         return self._refitted(ledger, expression=expression, gene_sets=shrunk(self.gene_sets), aliases=aliases)
+
+    def noting(self, *sentences: str) -> Self:
+        return replace(self, notes=(*self.notes, *sentences))
 
     def varying(self) -> Self:
         """The study without its constant genes."""

@@ -12,6 +12,7 @@ import pandas as pd
 from rfbridge.errors import InputError
 from rfbridge.io.cells import identifiers, is_missing
 from rfbridge.study.axes import genes_of
+from rfbridge.study.counts import Normalization
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, gene_key
 from rfbridge.text import counted, distinct, quoted
@@ -23,12 +24,15 @@ MOST_MISSING_PERCENT = 20
 class Preprocessing:
     """What made a study's genes from the rows of its expression table, as data that `apply` uses again.
 
-    ``rows`` holds the rows that a gene was taken from or is the mean of, unless that is just the row of its name.
-    ``filled`` holds the value that stood in for each row's gaps.
+    ``rows`` holds the rows that a gene was made from, unless that is just the row of its name.
+    ``filled`` holds the value that stood in for each row's gaps. ``summed`` says that a gene is the sum of its rows,
+    and not their mean.
     """
 
     rows: dict[str, list[str]] = field(default_factory=dict)
     filled: dict[str, float] = field(default_factory=dict)
+    summed: bool = False
+    normalization: Normalization | None = None
 
     def apply(self, table: pd.DataFrame, genes: Iterable[str]) -> pd.DataFrame:
         """These genes of a samples-by-rows table. A gene is NaN where it has no row, or a gap that was never filled."""
@@ -36,7 +40,11 @@ class Preprocessing:
         rows = rows.iloc[np.argsort(-rows.mean(axis=1).to_numpy(), kind="stable")]
         pairs = [(gene, row) for gene in genes for row in self.rows.get(gene, [gene])]
         used = rows[~rows.index.duplicated()].reindex([row for _, row in pairs])
-        return used.groupby(np.array([gene for gene, _ in pairs], dtype=object), sort=False).mean().T
+        grouped = used.groupby(np.array([gene for gene, _ in pairs], dtype=object), sort=False)
+        made = (grouped.sum(min_count=1) if self.summed else grouped.mean()).T
+        if self.normalization is not None:
+            made[:] = np.log2(self.normalization.scaled(made) + 1)
+        return made
 
 
 def own_values(values: np.ndarray, samples: np.ndarray, *, shared: bool) -> np.ndarray:
@@ -185,19 +193,24 @@ def collapse_rows(
                 tags = [ids[row] if ids[row] != name else f"row {at}" for at, row in enumerate(rows, 1)]
                 kept += [(name, f"{name} [{tag}]", row) for tag, row in zip(tags, rows, strict=True)]
                 continue
-            if rule == "mean":
-                values[rows[0]] = values[rows].mean(axis=0)
+            if rule in ("mean", "sum"):
+                values[rows[0]] = values[rows].sum(axis=0) if rule == "sum" else values[rows].mean(axis=0)
             else:
                 ledger.skip("gene", (ids[row] for row in rows[1:]), f"another row of {name} has the highest mean")
         kept.append((name, name, rows[0]))
     if repeated := sum(len(rows) > 1 for rows in groups.values()):
-        words = {"highest-mean": "Kept the row with the highest mean", "mean": "Took the mean", "all": "Kept every row"}
+        words = {
+            "highest-mean": "Kept the row with the highest mean",
+            "mean": "Took the mean",
+            "sum": "Took the sum",
+            "all": "Kept every row",
+        }
         ledger.note(f"{words[rule]} for {counted(repeated, 'gene')} with several rows.")
 
     labels = distinct(label for _, label, _ in kept)
     rows = [row for _, _, row in kept]
     for label, (name, _, row) in zip(labels, kept, strict=True):
-        if (used := [ids[at] for at in (groups[name] if rule == "mean" else [row])]) != [label]:
+        if (used := [ids[at] for at in (groups[name] if rule in ("mean", "sum") else [row])]) != [label]:
             done.rows[label] = used
     own: dict[str, list[int]] = {}
     shared: dict[str, list[int]] = {}
@@ -214,5 +227,5 @@ def collapse_rows(
     aliases = {name: tuple(labels[at] for at in found) for name, found in own.items() if labels[found[0]] != name}
     for gene, found in shared.items():
         ordered = sorted(dict.fromkeys(found), key=lambda at: rank(rows[at])) if len(found) > 1 else found
-        aliases[gene] = tuple(labels[at] for at in ordered[: 1 if rule == "highest-mean" else None])
+        aliases[gene] = tuple(labels[at] for at in ordered[: 1 if rule in ("highest-mean", "sum") else None])
     return values if rows == list(range(len(values))) else values[rows], labels, aliases

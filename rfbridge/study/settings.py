@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from rfbridge.errors import InputError
-from rfbridge.options import Option, Settings, choice, listed, whole
+from rfbridge.options import Option, Settings, choice, each, listed, whole
+
+Collapse = Literal["highest-mean", "mean", "all", "sum"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,12 @@ def _conditions(name: str, where: Any) -> dict[str, list[str]] | list[str]:
     return _texts(name, where)
 
 
+def _column(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} takes the name of a column of the sample table, which --samples gives.")
+    return value
+
+
 @dataclass(frozen=True, kw_only=True)
 class StudySettings(SizeSettings):
     samples: Annotated[
@@ -40,13 +48,14 @@ class StudySettings(SizeSettings):
     ] = None
     chip: Annotated[Any, Option("a table or mapping that gives the gene of each probe", metavar="FILE")] = None
     collapse: Annotated[
-        Literal["highest-mean", "mean", "all"],
+        Collapse | None,
         Option(
-            "what a gene with several rows gets: highest-mean, mean or all",
-            choice("highest-mean", "mean", "all"),
+            "what a gene with several rows gets: highest-mean, mean, sum or all; by default sum for read counts, and "
+            "otherwise highest-mean",
+            choice(*get_args(Collapse)),
             "RULE",
         ),
-    ] = "highest-mean"
+    ] = None
     gene_column: Annotated[
         str | None, Option("the column that names the genes; by default the one that matches the sets", metavar="COL")
     ] = None
@@ -74,6 +83,28 @@ class StudySettings(SizeSettings):
     event_value: Annotated[
         Any, Option("a value of the event column that means the event", _texts, "VALUE", "repeat")
     ] = None
+
+    normalize: Annotated[
+        Literal["auto", "counts", "none"],
+        Option(
+            "auto normalises the data if they are read counts; counts and none say so outright",
+            choice("auto", "counts", "none"),
+            "auto|counts|none",
+        ),
+    ] = "auto"
+    subject: Annotated[
+        str | None,
+        Option("the column whose values each stand for one person, donor or animal; or none", _column, "COL"),
+    ] = None
+    adjust: Annotated[
+        str | Iterable[str] | None,
+        Option("a column of batches or a clinical variable to go beyond; or none", each(_column), "COL", "repeat"),
+    ] = None
+
+    def design_columns(self) -> list[tuple[str, str]]:
+        """Each flag that names a column of the design, with that column. The subject comes first."""
+        named = [("--subject", self.subject), *(("--adjust", name) for name in dict.fromkeys(listed(self.adjust)))]
+        return [(flag, name) for flag, name in named if name is not None and name.lower() != "none"]
 
     def record(self) -> dict[str, Any]:
         """Without the tables, which are inputs: a study lists those among its sources."""

@@ -78,7 +78,7 @@ def test_an_outcome_taken_from_the_table_does_not_predict_itself():
         ({"gene_sets": None}, "No gene sets"),
         ({"samples": 3}, "path or a DataFrame"),
         ({"chip": 3}, "path, or a mapping"),
-        ({"collapse": "max"}, "highest-mean, mean, all"),
+        ({"collapse": "max"}, "highest-mean, mean, all, sum"),
         ({"task": "survival"}, "classification, regression"),
         ({"event_value": 0}, "only to a survival"),
         ({"layer": "counts"}, "only to AnnData"),

@@ -94,4 +94,4 @@ def test_threads_change_nothing_and_no_p_value_is_zero():
 
 
 def test_few_samples_cannot_give_a_p_value_below_their_arrangements():
-    assert Design(6).smallest_p(Classes("y", np.repeat([0, 1], 3), ("a", "b"))) == pytest.approx(1 / 20)
+    assert Design(6).smallest_p(Classes("y", np.repeat([0, 1], 3), ("a", "b"))) == pytest.approx(2 / 20)
