@@ -64,7 +64,7 @@ partial_dependence <- function(x, columns, predict_rows) {
 }
 
 # One score_forest() answer for each column of `orders`, with the outcome's samples (from 0) taken in that order.
-score_shuffled <- function(score_forest, x, outcome, seed, options, orders) {
+score_shuffled <- function(score_forest, x, outcome, seed, options, orders, ...) {
   by_sample <- function(values, names, order) {
     names <- intersect(names, names(values))
     values[names] <- lapply(values[names], `[`, order + 1L)
@@ -72,6 +72,6 @@ score_shuffled <- function(score_forest, x, outcome, seed, options, orders) {
   }
   lapply(seq_len(ncol(orders)), function(i) {
     shuffled <- by_sample(outcome, c("codes", "values", "time", "event"), orders[, i])
-    do.call(score_forest, list(x, shuffled, seed, by_sample(options, c("strata", "weights"), orders[, i])))
+    do.call(score_forest, list(x, shuffled, seed, by_sample(options, c("strata", "weights"), orders[, i]), ...))
   })
 }

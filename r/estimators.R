@@ -43,7 +43,7 @@ fit_random_forest <- function(x, factors, outcome, seed, options) {
   c(summarise_random_forest(fit), list(
     model = as_model(structure(for_predict, class = class(fit))), nodes = random_forest_nodes(fit$forest),
     inbag = fit$inbag, proximity = fit$proximity, rsq = fit$rsq[fit$ntree], importance = fit$importance,
-    importance_sd = fit$importanceSD, local_importance = fit$localImportance
+    importance_sd = fit$importanceSD, local_importance = fit$localImportance, coefs = fit$coefs
   ))
 }
 

@@ -20,28 +20,48 @@ summarise_random_forest <- function(fit) {
   }
 }
 
-score_random_forest <- function(x, outcome, seed, options) {
+score_random_forest <- function(x, outcome, seed, options, subjects = NULL) {
+  if (!is.null(subjects)) {
+    return(score_by_subject(named_columns(x), as_outcome(outcome)$y, seed, options, subjects))
+  }
   summarise_random_forest(grow_random_forest(x, outcome, seed, options, keep.forest = FALSE))
 }
 
-# Unscaled importance, proximity from all samples, and partial dependence on the `partial` most important genes.
-explain_random_forest <- function(x, outcome, seed, options, partial, proximity = TRUE) {
-  fit <- grow_random_forest(
-    x, outcome, seed, options,
-    importance = TRUE, proximity = proximity, oob.prox = FALSE, keep.forest = partial > 0
+# Samples by trees: the node in which each sample ends.
+leaves_of <- function(fit, x) {
+  attr(predict(fit, x, nodes = TRUE), "nodes")
+}
+
+explain_by_sample <- function(x, outcome, seed, options, keep) {
+  fit <- grow_random_forest(x, outcome, seed, options, importance = TRUE, keep.forest = keep, keep.inbag = keep)
+  # corr.bias is fitted on the centred outcome, and predict() applies it as if it were not.
+  if (!is.null(fit$coefs)) fit$coefs[1] <- fit$coefs[1] + (1 - fit$coefs[2]) * mean(outcome$values)
+  list(
+    importance = fit$importance[, ncol(fit$importance) - 1:0, drop = FALSE], inbag = fit$inbag,
+    leaves = function() leaves_of(fit, x),
+    predict = function(new) if (fit$type == "regression") predict(fit, new) else unclass(predict(fit, new, "prob"))
   )
-  importance <- fit$importance[, ncol(fit$importance) - 1:0, drop = FALSE]
-  columns <- utils::head(order(-importance[, 1]), partial)
-  predict_rows <- function(x) {
-    if (fit$type == "regression") {
-      return(predict(fit, x))
+}
+
+# Unscaled importance, partial dependence on the `partial` most important genes, and what proximities are made from.
+explain_random_forest <- function(x, outcome, seed, options, partial, proximity = TRUE, subjects = NULL) {
+  x <- named_columns(x)
+  forest <- if (is.null(subjects)) {
+    explain_by_sample(x, outcome, seed, options, keep = proximity || partial > 0)
+  } else {
+    explain_by_subject(x, as_outcome(outcome)$y, seed, options, subjects)
+  }
+  columns <- utils::head(order(-forest$importance[, 1]), partial)
+  predict_rows <- function(new) {
+    predicted <- forest$predict(new)
+    if (is.null(outcome$codes)) {
+      return(predicted)
     }
-    votes <- unclass(predict(fit, x, type = "prob"))
-    logs <- log(ifelse(votes == 0, .Machine$double.eps, votes))
+    logs <- log(ifelse(predicted == 0, .Machine$double.eps, predicted))
     logs - rowMeans(logs)
   }
   list(
-    importance = importance, proximity = fit$proximity, partial_columns = columns - 1L,
-    partial = partial_dependence(named_columns(x), columns, predict_rows)
+    importance = forest$importance, leaves = if (proximity) forest$leaves(), inbag = if (proximity) forest$inbag,
+    partial_columns = columns - 1L, partial = partial_dependence(x, columns, predict_rows)
   )
 }

@@ -5,12 +5,15 @@ rfsrc_data <- function(x, outcome) {
 }
 
 # `options` and `...` are rfsrc's own arguments. Importance draws on R's generator too, so both are seeded.
-grow_rfsrc <- function(x, outcome, seed, options, ...) {
+grow_rfsrc <- function(x, outcome, seed, options, ..., subjects = NULL) {
   data <- rfsrc_data(x, outcome)
   if (is.factor(data[["y"]])) data$y <- droplevels(data$y)
   formula <- if (is.null(outcome$time)) y ~ . else Surv(time, event) ~ .
   environment(formula) <- globalenv()
   seed_r(seed)
+  if (!is.null(subjects)) {
+    options <- c(options, list(bootstrap = "by.user", samp = subject_inbag(subjects, options$ntree)))
+  }
   do.call(randomForestSRC::rfsrc, c(list(formula, data = quote(data), seed = -seed), options, list(...)))
 }
 
@@ -30,18 +33,22 @@ split_variables <- function(fit) {
 }
 
 # save.memory keeps no curves in the leaves, which would grow with samples times event times. The trees are the same.
-score_rfsrc <- function(x, outcome, seed, options) {
-  fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, block.size = ceiling(options$ntree / 20))
+score_rfsrc <- function(x, outcome, seed, options, subjects = NULL) {
+  block <- ceiling(options$ntree / 20)
+  fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, block.size = block, subjects = subjects)
   list(curve = as.numeric(fit$err.rate), predicted = fit$predicted.oob, splits = sum(fit$leaf.count - 1))
 }
 
-explain_rfsrc <- function(x, outcome, seed, options, partial, proximity = TRUE) {
-  samples <- if (proximity) "all" else FALSE
-  fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, importance = "permute", proximity = samples)
+explain_rfsrc <- function(x, outcome, seed, options, partial, proximity = TRUE, subjects = NULL) {
+  fit <- grow_rfsrc(
+    x, outcome, seed, options,
+    save.memory = TRUE, importance = "permute", membership = proximity, subjects = subjects
+  )
   columns <- utils::head(order(-fit$importance), partial)
   predict_rows <- function(x) predict_rfsrc(fit, as.data.frame(x), seed)$predicted
   list(
-    importance = as.matrix(fit$importance), split_variables = split_variables(fit), proximity = fit$proximity,
+    importance = as.matrix(fit$importance), split_variables = split_variables(fit),
+    leaves = fit$membership, inbag = fit$inbag,
     partial_columns = columns - 1L, partial = partial_dependence(named_columns(x), columns, predict_rows)
   )
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -15,12 +16,13 @@ import pandas as pd
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.options import Settings, suggestion
+from rfbridge.stats.outcomes import METRIC_NAMES
 from rfbridge.study.model import Study
 
 if TYPE_CHECKING:
     from rfbridge.analyses.inspect import Inspection
 
-REPORTED_FDR = 0.2
+REPORTED_FDR = 0.05
 Replay = tuple[str, dict[str, Any], Mapping[str, Any]]
 """The name of a script in ``runs/recipes``, its settings, and the forests' own arguments."""
 
@@ -61,6 +63,11 @@ class Result:
     def findings(self) -> list[str]:
         """What was found, in plain sentences, the verdict first."""
         return list(self.notes)
+
+    @property
+    def verdict(self) -> str:
+        """The one sentence that the terminal and the report also open with."""
+        return next(iter(self.findings()), "")
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
         """The first rows of ``pathways``, with the columns that a summary has room for."""
@@ -122,6 +129,7 @@ class Analysis(ABC, Generic[R]):
     study: Study
     settings: Settings
     facts: Mapping[str, Any] = {}
+    starts_from: tuple[Result, ...] = ()
     uses_r: bool = True
 
     @abstractmethod
@@ -131,15 +139,37 @@ class Analysis(ABC, Generic[R]):
     def run(self, runner: Runner) -> R: ...
 
 
-def fdr_verdict(padj: pd.Series) -> str:
-    """How many pathways pass, or that none does."""
-    passing = int((padj < REPORTED_FDR).sum())
-    if not passing:
-        return f"No pathway beats chance: none of {len(padj):,} has a false discovery rate below {REPORTED_FDR}."
-    return (
-        f"{passing:,} of {len(padj):,} pathways {'has' if passing == 1 else 'have'} a false discovery rate below "
-        f"{REPORTED_FDR}, and {int((padj < 0.05).sum()):,} below 0.05."
-    )
+def fdr_verdict(pathways: pd.DataFrame, study: Study) -> list[str]:
+    """What passes; or that nothing does; or that nothing could. A second sentence may add that the study is small."""
+    count, floor = len(pathways), study.design.smallest_p(study.y)
+    passing = pathways.loc[pathways["padj"] <= REPORTED_FDR, "pathway"]
+    if len(passing):
+        names = ", ".join(passing.head(3)) + (f" and {len(passing) - 3:,} more" if len(passing) > 3 else "")
+        verb = "passes" if len(passing) == 1 else "pass"
+        return [f"{len(passing):,} of {count:,} pathways {verb} at a false discovery rate of {REPORTED_FDR}: {names}."]
+    limit = f"its outcome can be shuffled in so few ways that no p-value can be below {floor:.2g}"
+    if floor > REPORTED_FDR:
+        return [
+            f"This study has too few samples for any pathway to pass at a false discovery rate of {REPORTED_FDR}: "
+            f"{limit}.",
+            "The order of the pathways is a hint for a larger study, and not a finding.",
+        ]
+    sentences = [f"No pathway passes at a false discovery rate of {REPORTED_FDR}, of the {count:,} that were tested."]
+    if (needed := math.ceil(floor * count / REPORTED_FDR)) > 1:
+        sentences.append(f"The study is small: {limit}, so pathways could pass only {needed:,} or more at a time.")
+    return sentences
+
+
+def covariate_findings(result: Result) -> list[str]:
+    """What the covariates achieve alone, where a forest was grown on them."""
+    metric = result.study.y.metrics[0]
+    if (score := result.facts.get(f"covariate_{metric}")) is None or math.isnan(score):
+        return []
+    return [
+        f"A forest on the covariates alone gives {METRIC_NAMES[metric]} {score:.3g}, where chance is "
+        f"{result.study.y.chance(metric):.3g}. The pathways are judged on what their genes tell beyond the "
+        "covariates, so one can matter without beating that figure."
+    ]
 
 
 def gene_list(genes: Any) -> str:

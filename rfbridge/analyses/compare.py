@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfbridge.analyses.base import Analysis, Estimate, Replay, Result
+from rfbridge.analyses.base import Analysis, Estimate, Replay, Result, covariate_findings
 from rfbridge.analyses.settings import CLASSIFIERS, CompareSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.engine.tasks import SharedMatrix, Task
 from rfbridge.errors import InputError
+from rfbridge.forests.pathways import covariate_score
 from rfbridge.options import listed, suggestion, whole_number
 from rfbridge.stats.outcomes import Classes
 from rfbridge.stats.scores import cv_errors, error_632plus
@@ -57,7 +58,7 @@ class Comparison(Result):
         return self.pathways.filter(["pathway", "classifier", "cv_error", "cv_sd", "error_632plus"]).head(rows)
 
     def findings(self) -> list[str]:
-        return [*self._verdict(), *self._problems(), *self.notes]
+        return [*self._verdict(), *covariate_findings(self), *self._problems(), *self.notes]
 
     def _verdict(self) -> list[str]:
         summary = self.classifiers.dropna(subset="cv_error")
@@ -111,7 +112,8 @@ class CompareAnalysis(Analysis[Comparison]):
     def __init__(self, study: Study, settings: CompareSettings) -> None:
         if not isinstance(outcome := study.y, Classes):
             raise InputError(f"Classifiers need classes, and the outcome is {outcome.describe()}. Use `rank`.")
-        whole_number("--folds", settings.folds, 2, len(outcome))
+        whole_number("--folds", settings.folds, 2, len(study.design.first_samples))
+        self.starts_from = () if settings.from_run is None else (settings.from_run,)
         self._classes, self._costs = outcome, sorted(set(listed(settings.svm_cost)))
         self.study = replace(study, gene_sets=_chosen_sets(study, settings)).sets_only()
         self.facts = {"genes_read": study.expression.shape[1], "chosen_by_run": settings.from_run is not None}
@@ -185,6 +187,7 @@ class CompareAnalysis(Analysis[Comparison]):
             folds=folds,
             study=study,
             settings=chosen,
+            facts=covariate_score(study, chosen.seed, runner),
             notes=(optimism,) if self.facts["chosen_by_run"] else (),
         )
 

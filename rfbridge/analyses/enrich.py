@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from rfbridge.analyses.base import REPORTED_FDR, Analysis, Estimate, Result, fdr_verdict, gene_list
-from rfbridge.analyses.enrich_methods import Fisher, GeneCount, Gsea, Maxmean, Method, RandomSet
+from rfbridge.analyses.enrich_libraries import Gsea, Maxmean
+from rfbridge.analyses.enrich_methods import Fisher, GeneCount, GeneTests, Method, RandomSet
+from rfbridge.analyses.groups import gene_effects
 from rfbridge.analyses.settings import EnrichSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.options import whole_number
-from rfbridge.stats.gene_tests import gene_test
 from rfbridge.stats.pvalues import adjust
 from rfbridge.study.model import Study
 
@@ -35,7 +36,7 @@ class Enrichment(Result):
     pathways
         One row a pathway, best first: ``pathway size pval padj``, the method's own statistics, and ``top_genes``.
     genes
-        Each gene's own test, best first: ``gene statistic pval padj``.
+        Each gene's own test, best first: ``gene statistic pval padj effect``.
     """
 
     kind, noun = "enrich", "an enrichment test"
@@ -55,16 +56,25 @@ class Enrichment(Result):
 
     def findings(self) -> list[str]:
         method, shuffles, alpha = str(self.settings.method), self.settings.permutations, self.settings.alpha
-        sentences = [fdr_verdict(self.pathways["padj"])]
+        sentences = fdr_verdict(self.pathways, self.study)
         if not self.facts["outcome_shuffled"]:
-            remedy = "--permutations 1000" if METHODS[method].has_formula else "--method maxmean"
             sentences.append(
                 f"These {method} p-values take genes to be independent, so they find pathways in noise wherever a "
-                f"set's genes are correlated. Use them to rank or to replicate; {remedy} shuffles the outcome instead."
+                "set's genes are correlated. Use them only to rank or to replicate; by default the outcome is "
+                "shuffled instead."
             )
-        if "gsea_fdr" in self.pathways and (passing := int((self.pathways["gsea_fdr"] < REPORTED_FDR).sum())):
+        if (
+            "gsea_fdr" in self.pathways
+            and self.study.y.kind == "classes"
+            and self.study.design.plain
+            and (passing := int((self.pathways["gsea_fdr"] < REPORTED_FDR).sum()))
+        ):
             sentences.append(f"By GSEA's own estimate (gsea_fdr), which pools the sets, {passing:,} would pass.")
-        if shuffles and (floored := int((self.pathways["pval"] <= 2 / (shuffles + 1)).sum())):
+        if (
+            shuffles
+            and not self.facts.get("tail_fitted")
+            and (floored := int((self.pathways["pval"] <= 2 / (shuffles + 1)).sum()))
+        ):
             sentences.append(
                 f"The {shuffles:,} permutations limit the p-value of {floored:,} of the pathways: more could lower it."
             )
@@ -84,22 +94,22 @@ class EnrichAnalysis(Analysis[Enrichment]):
 
     def __init__(self, study: Study, settings: EnrichSettings) -> None:
         kind = METHODS[str(settings.method)]
-        shuffles = kind.permutations if settings.permutations is None else settings.permutations
-        self.settings = replace(
-            settings, permutations=whole_number("--permutations", shuffles, int(not kind.has_formula))
-        )
         self.study, self.uses_r = study.varying(), settings.uses_r
-        self.facts = {"genes_read": study.expression.shape[1]}
-        self._method = kind(self.study, self.settings)
+        self._method = method = kind(self.study, settings)
+        self.settings = replace(
+            settings, permutations=whole_number("--permutations", method.shuffles, int(not kind.has_formula))
+        )
+        self.facts = {"genes_read": study.expression.shape[1], "tail_fitted": method.fits_tail}
 
     def estimate(self) -> Estimate:
         return self._method.estimate()
 
     def run(self, runner: Runner) -> Enrichment:
         study, method = self.study, self._method
-        test, names = gene_test(study.y), study.expression.columns.to_numpy()
-        (statistic,), (pval,) = test(study.expression.to_numpy(), study.y, np.arange(len(study.expression))[None])
+        test, names = GeneTests(study), study.expression.columns.to_numpy()
+        (statistic,), (pval,) = test(np.arange(len(study.expression))[None])
         genes = pd.DataFrame({"gene": names, "statistic": statistic, "pval": pval, "padj": adjust(pval)})
+        genes["effect"] = gene_effects(study).to_numpy()
         columns = method.columns(genes, runner)
         leaders = (members[np.argsort(pval[members], kind="stable")] for members in study.set_columns().values())
         table = pd.DataFrame(
@@ -114,7 +124,7 @@ class EnrichAnalysis(Analysis[Enrichment]):
             genes=genes.sort_values("pval", kind="stable", ignore_index=True),
             study=study,
             settings=self.settings,
-            facts={"gene_test": test.name, "outcome_shuffled": method.shuffles_outcome},
+            facts={"gene_test": test.name, "outcome_shuffled": method.shuffles > 0},
             notes=tuple(method.notes()),
             versions={name: metadata.version(name) for name in method.libraries},
         )

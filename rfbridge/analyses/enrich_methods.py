@@ -1,8 +1,7 @@
-"""The pathway tests: three that sum the tests of single genes, GSEA by GSEApy, and maxmean by R's GSA."""
+"""What a pathway test is, and the three that sum the tests of single genes."""
 
 from __future__ import annotations
 
-import importlib.util
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
@@ -13,44 +12,90 @@ from scipy import special
 from rfbridge.analyses.base import Estimate
 from rfbridge.analyses.settings import EnrichSettings
 from rfbridge.engine.runner import Runner
-from rfbridge.engine.tasks import Task
-from rfbridge.errors import InputError
-from rfbridge.machine import require_memory
 from rfbridge.progress import progress_bar
-from rfbridge.stats.gene_tests import gene_test
-from rfbridge.stats.outcomes import Classes
+from rfbridge.stats.calibration import tail_survival
+from rfbridge.stats.gene_tests import Tested, gene_test, linear_test, standardised
 from rfbridge.stats.pvalues import membership, random_set_test
 from rfbridge.study.model import Study
 
 Columns = dict[str, np.ndarray]
+DEFAULT_PERMUTATIONS = 1000
 BATCH = 100
+_TAIL = 100
 TIE = 1e-9
 
 
+class GeneTests:
+    """Each gene against the outcome, for many shuffles at once: by R's usual test, or by the design's linear model."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._usual = study, gene_test(study.y)
+        self.name = self._usual.name if study.design.plain else "a linear model that allows for the design"
+        self.magnitude = self._usual.magnitude if study.design.plain else np.abs
+        if not study.design.plain:
+            self._genes, self._freedom = study.design.independent(study.expression.to_numpy())
+
+    def __call__(self, orders: np.ndarray) -> Tested:
+        design, outcome = self._study.design, self._study.y
+        if design.plain:
+            return self._usual(self._study.expression.to_numpy(), outcome, orders)
+        targets = (design.independent(standardised(outcome.take(order).residuals()[0]))[0] for order in orders)
+        statistics, pvalues = zip(*(linear_test(self._genes, target, self._freedom) for target in targets), strict=True)
+        return np.array(statistics), np.array(pvalues)
+
+
 class Method(ABC):
-    """A test of a study with no constant gene. ``statistic`` names the column whose size breaks ties in ``pval``."""
+    """A test of a study with no constant gene. ``statistic`` names the column whose size breaks ties in ``pval``.
+
+    ``pval`` always comes from shuffles of the outcome that the design allows, unless a formula is asked for outright.
+    """
 
     statistic: ClassVar[str]
-    permutations: ClassVar[int] = 1000
     has_formula: ClassVar[bool] = False
     libraries: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, study: Study, settings: EnrichSettings) -> None:
-        self.study = study
-        self.seed, self.shuffles, self.alpha = settings.seed, settings.permutations or 0, settings.alpha
+        self.study, self.seed, self.alpha = study, settings.seed, settings.alpha
+        self.shuffles = DEFAULT_PERMUTATIONS if settings.permutations is None else settings.permutations
+        self.fits_tail = settings.permutations is None and self.has_formula
         self.sizes = np.array([len(genes) for genes in study.gene_sets.values()], dtype=np.int64)
+        self.members = membership(study.set_columns().values(), study.expression.shape[1])
+        self.test = GeneTests(study)
 
-    @property
-    def shuffles_outcome(self) -> bool:
-        """Whether the null distribution keeps the correlation between genes."""
-        return self.shuffles > 0
-
-    @abstractmethod
-    def estimate(self) -> Estimate: ...
+    def estimate(self) -> Estimate:
+        each = 2e-8 if self.study.y.kind == "survival" else 5e-10
+        n, p = self.study.expression.shape
+        seconds = n * p * 3e-8 + self.shuffles * p * (n * each + 3e-7)
+        return Estimate(f"one test per gene, and {self.shuffles:,} shuffles of the outcome", seconds, 40.0 * BATCH * p)
 
     @abstractmethod
     def columns(self, genes: pd.DataFrame, runner: Runner) -> Columns:
         """``pval`` and the method's own columns, in the order of the sets, given every gene's test."""
+
+    @abstractmethod
+    def evidence(self, statistics: np.ndarray, pvalues: np.ndarray) -> np.ndarray:
+        """Each set's statistic, which is larger for a better set, from the tests of all genes."""
+
+    def permutation_pvalues(self, runner: Runner) -> np.ndarray:
+        """Counted, with ties against significance. With ``fits_tail``, fitted where too few shuffles do as well."""
+        design = self.study.design
+        (statistics,), (pvalues,) = self.test(np.arange(design.n)[None])
+        observed, shuffles = self.evidence(statistics, pvalues), design.shuffles(self.seed)
+        as_good, kept = np.zeros(len(observed), dtype=int), []
+        with progress_bar("Shuffling the outcome", self.shuffles, runner.progress) as advance:
+            for start in range(0, self.shuffles, BATCH):
+                tested = self.test(shuffles.between(start, min(start + BATCH, self.shuffles)))
+                null = np.array([self.evidence(*one) for one in zip(*tested, strict=True)])
+                as_good += (~(null < observed - TIE)).sum(axis=0)
+                kept += [null] if self.fits_tail else []
+                advance(len(null))
+        counted = (as_good + 1) / (self.shuffles + 1)
+        for row in np.flatnonzero(as_good < 3) if self.fits_tail else ():
+            edge, *tail = np.sort(np.concatenate([null[:, row] for null in kept]))[-_TAIL - 1 :]
+            if np.isfinite(tail).all() and len(set(tail)) > _TAIL / 2:
+                fitted = _TAIL / self.shuffles * tail_survival(np.array(tail) - edge, observed[row] - edge)
+                counted[row] = max(min(fitted, counted[row]), 1e-3 / self.shuffles, design.smallest_p(self.study.y))
+        return counted
 
     def strength(self, statistic: pd.Series) -> pd.Series:
         return statistic.abs()
@@ -60,48 +105,29 @@ class Method(ABC):
 
 
 class _FromGeneTests(Method):
-    """A sum of the genes' tests. Shuffling the outcome gives any such sum a valid p-value."""
+    """A sum of the genes' tests. Its formula, if it has one, takes the genes to be independent."""
 
-    permutations = 0
     has_formula = True
 
     @abstractmethod
     def _score(self, members: Any, scores: np.ndarray, pvalues: np.ndarray) -> tuple[Columns, np.ndarray]:
-        """The columns, and each set's evidence, which is larger for a better set."""
+        """The columns, and each set's evidence."""
 
     def strength(self, statistic: pd.Series) -> pd.Series:
         return statistic
 
-    def estimate(self) -> Estimate:
-        each = 2e-8 if self.study.y.kind == "survival" else 5e-10
-        n, p = self.study.expression.shape
-        seconds = n * p * 3e-8 + self.shuffles * p * (n * each + 3e-7)
-        return Estimate(f"one test a gene, and {self.shuffles:,} shuffles of the outcome", seconds, 40.0 * BATCH * p)
+    def evidence(self, statistics: np.ndarray, pvalues: np.ndarray) -> np.ndarray:
+        return self._score(self.members, self.test.magnitude(statistics), pvalues)[1]
 
     def columns(self, genes: pd.DataFrame, runner: Runner) -> Columns:
-        expression, outcome, test = self.study.expression.to_numpy(), self.study.y, gene_test(self.study.y)
-        members = membership(self.study.set_columns().values(), len(genes))
-        columns, observed = self._score(
-            members, test.magnitude(genes["statistic"].to_numpy()), genes["pval"].to_numpy()
-        )
-        if not self.shuffles:
-            return columns
-        shuffles, as_good = self.study.design.shuffles(self.seed), np.zeros(len(observed), dtype=int)
-        with progress_bar("Shuffling the outcome", self.shuffles, runner.progress) as advance:
-            for start in range(0, self.shuffles, BATCH):
-                statistics, pvalues = test(
-                    expression, outcome, shuffles.between(start, min(start + BATCH, self.shuffles))
-                )
-                for one in zip(test.magnitude(statistics), pvalues, strict=True):
-                    as_good += ~(self._score(members, *one)[1] < observed - TIE)
-                advance(len(pvalues))
-        formula = {"formula_pval": columns["pval"]} if self.has_formula else {}
-        return columns | formula | {"pval": (as_good + 1) / (self.shuffles + 1)}
+        columns = self._score(
+            self.members, self.test.magnitude(genes["statistic"].to_numpy()), genes["pval"].to_numpy()
+        )[0]
+        return columns | {"pval": self.permutation_pvalues(runner) if self.shuffles else columns["paper_pval"]}
 
 
 class GeneCount(_FromGeneTests):
     statistic = "share_significant"
-    permutations = 1000
     has_formula = False
 
     def _score(self, members: Any, scores: np.ndarray, pvalues: np.ndarray) -> tuple[Columns, np.ndarray]:
@@ -121,7 +147,12 @@ class Fisher(_FromGeneTests):
         pval = hypergeom.sf(counts - 1, p, hits, sizes)[alike.ravel()]
         with np.errstate(divide="ignore", invalid="ignore"):
             odds = count * (p - self.sizes - hits + count) / ((self.sizes - count) * (hits - count))
-            columns = {"pval": pval, "n_significant": count, "expected": self.sizes * hits / p, "odds_ratio": odds}
+            columns = {
+                "paper_pval": pval,
+                "n_significant": count,
+                "expected": self.sizes * hits / p,
+                "odds_ratio": odds,
+            }
             return columns, -np.log(pval)
 
 
@@ -130,125 +161,4 @@ class RandomSet(_FromGeneTests):
 
     def _score(self, members: Any, scores: np.ndarray, pvalues: np.ndarray) -> tuple[Columns, np.ndarray]:
         z = random_set_test(members, scores)[0]
-        return {"pval": special.ndtr(-z), "mean_score": members @ scores / self.sizes, "z": z}, z
-
-
-class Gsea(Method):
-    """GSEApy shuffles two classes. Other outcomes go to it as ranked genes, and it shuffles those."""
-
-    statistic = "nes"
-    libraries = ("gseapy",)
-    walk_steps = 50_000_000  # GSEApy keeps each set's walk over all the genes, so many sets go to it in parts
-
-    def __init__(self, study: Study, settings: EnrichSettings) -> None:
-        super().__init__(study, settings)
-        if importlib.util.find_spec("gseapy") is None:
-            raise InputError("The gsea method needs GSEApy: install rfbridge with its `gsea` extra.")
-        outcome = study.y
-        if isinstance(outcome, Classes) and (len(outcome.levels) > 2 or outcome.counts.min() < 3):
-            raise InputError(
-                f"GSEA compares two classes of at least three samples each, and there are {outcome.describe()}. "
-                "Choose two with --where, or use maxmean."
-            )
-        if self.sizes.max() == study.expression.shape[1]:
-            raise InputError("GSEA compares a set with the other genes, and one set holds them all. Lower --max-size.")
-        self._part = min(len(self.sizes), max(self.walk_steps // study.expression.shape[1], 1))
-        require_memory(self.estimate().task_bytes, "GSEApy", "Use fewer genes or permutations, or use random-set.")
-
-    @property
-    def shuffles_outcome(self) -> bool:
-        return isinstance(self.study.y, Classes)
-
-    def notes(self) -> list[str]:
-        parted = self._part < len(self.sizes)
-        return ["The sets went to GSEApy in parts, to save memory, so its own gsea_fdr is left out."] * parted
-
-    def estimate(self) -> Estimate:
-        (n, p), sets = self.study.expression.shape, len(self.sizes)
-        values = n * p * self.shuffles_outcome
-        seconds = self.shuffles * (2e-9 * p * sets + 1e-8 * values * sets / self._part)
-        needs = 60.0 * values + 56.0 * p * self._part + 24.0 * p * self.shuffles
-        return Estimate(f"GSEApy with {self.shuffles:,} permutations", seconds, needs)
-
-    def columns(self, genes: pd.DataFrame, runner: Runner) -> Columns:
-        sets, parts = list(self.study.set_columns().values()), []
-        with progress_bar("Running GSEApy", len(sets), runner.progress) as advance:
-            for start in range(0, len(sets), self._part):
-                parts.append(self._gseapy(sets[start : start + self._part], genes["statistic"], runner.cores))
-                advance(self._part)
-        pval, es, nes, fdr = np.vstack(parts).T
-        columns = {"pval": np.maximum(pval, 1 / (self.shuffles + 1)), "es": es, "nes": nes}
-        return columns | {"gsea_fdr": fdr} if len(parts) == 1 else columns
-
-    def _gseapy(self, sets: list[np.ndarray], statistics: pd.Series, threads: int) -> np.ndarray:
-        import gseapy
-
-        # Made-up names, as GSEApy changes the case of some and splits others.
-        names = np.array([f"G{column}" for column in range(len(statistics))], dtype=object)
-        named = {f"S{row}": list(names[members]) for row, members in enumerate(sets)}
-        options = {"gene_sets": named, "min_size": 1, "max_size": len(names), "permutation_num": self.shuffles}
-        options |= {"seed": self.seed, "threads": threads}
-        if isinstance(outcome := self.study.y, Classes):
-            data = pd.DataFrame(self.study.expression.to_numpy().T, names).rename(columns="X{}".format)
-            found = gseapy.GSEA(data, classes=[f"C{code}" for code in outcome.codes], **options)
-            found.pheno_pos, found.pheno_neg = "C1", "C0"
-            found.run()
-        else:
-            found = gseapy.prerank(statistics.set_axis(names), **options)
-        table = found.res2d.set_index("Term").reindex(list(named))
-        return table[["NOM p-val", "ES", "NES", "FDR q-val"]].to_numpy(float)
-
-
-class Maxmean(Method):
-    statistic = "maxmean"
-    _GENES_FOR_S0 = 120  # GSA estimates s0 from the spread within 100 bins of genes
-
-    def __init__(self, study: Study, settings: EnrichSettings) -> None:
-        super().__init__(study.sets_only(), settings)
-        if len(self.sizes) < 2 or self.sizes.max() < 2:
-            raise InputError("maxmean measures each set against the rest: give at least two sets, one of two genes.")
-        self._few_genes = self.study.expression.shape[1] < self._GENES_FOR_S0
-
-    def notes(self) -> list[str]:
-        note = "The sets hold too few genes for GSA to estimate its s0, so that is the median standard error."
-        return [note] * self._few_genes
-
-    def estimate(self) -> Estimate:
-        values, padded = self.study.expression.size, len(self.sizes) * self.sizes.max()
-        each = values * (5e-8 + 4e-9 * getattr(self.study.y, "events", 0)) + 3e-8 * padded
-        return Estimate(f"GSA with {self.shuffles:,} permutations", each * self.shuffles, 80.0 * values + 50.0 * padded)
-
-    def columns(self, genes: pd.DataFrame, runner: Runner) -> Columns:
-        matrix, outcome, whole = self.study.matrix, self.study.y, self.estimate()
-        runner.share(matrix)
-        common = {"x": matrix.slice(), "outcome": outcome.for_r(), "seed": self.seed}
-        common |= {"sets": list(self.study.set_columns().values()), "s0_percentile": 50 if self._few_genes else None}
-        counts = {done: min(BATCH, self.shuffles - done) for done in range(0, self.shuffles, BATCH)}
-        tasks = [
-            Task(
-                "maxmean_scores",
-                common | {"done": done, "permutations": count},
-                "GSA's maxmean test",
-                cost=whole.seconds * count / self.shuffles,
-                memory=whole.task_bytes,
-                reduce=_tails,
-            )
-            for done, count in counts.items()
-        ]
-        answers = runner.run(tasks, "Shuffling the outcome")
-        as_high, as_low, higher, lower = np.sum([answer["tails"] for answer in answers], axis=0)
-        unsigned = isinstance(outcome, Classes) and len(outcome.levels) > 2
-        tail = as_high + 1 if unsigned else 2 * (np.minimum(as_high, as_low) + 1)
-        return {
-            "pval": np.minimum(tail / (self.shuffles + 1), 1),
-            "maxmean": answers[0]["observed"],
-            "gsa_pval_hi": higher / self.shuffles,
-            "gsa_pval_lo": lower / self.shuffles,
-        }
-
-
-def _tails(answer: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """How many shuffles score at least and at most as high as each set, and how many strictly higher and lower."""
-    gain = answer["shuffled"] - answer["observed"][:, None]
-    tails = np.array([~(gain < -TIE), ~(gain > TIE), gain > 0, gain < 0]).sum(axis=2)
-    return {"observed": answer["observed"], "tails": tails}
+        return {"paper_pval": special.ndtr(-z), "mean_score": members @ scores / self.sizes, "z": z}, z

@@ -7,17 +7,39 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rfbridge.analyses.base import REPORTED_FDR, Analysis, Estimate, Replay, Result, fdr_verdict, public_api
+from rfbridge.analyses.base import (
+    REPORTED_FDR,
+    Analysis,
+    Estimate,
+    Replay,
+    Result,
+    covariate_findings,
+    fdr_verdict,
+    public_api,
+)
+from rfbridge.analyses.groups import gene_effects, group_findings, interpreted
 from rfbridge.analyses.hunt_scores import SetScorer, calibration_seconds, with_unscored_genes
-from rfbridge.analyses.settings import NULL_DRAWS, HuntSettings, RescoreSettings
+from rfbridge.analyses.settings import DEFAULT_TOP, NULL_DRAWS, HuntSettings, RescoreSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.forests.backend import require_splits_and_oob
-from rfbridge.forests.replicates import Replicate, draw_plan, forest_cost, forest_table, gene_depths, grow_plan
+from rfbridge.forests.pathways import covariate_score
+from rfbridge.forests.replicates import (
+    Replicate,
+    draw_plan,
+    forest_cost,
+    forest_table,
+    gene_depths,
+    grow_plan,
+    safe_units,
+)
 from rfbridge.forests.rfsrc import RFSRC
+from rfbridge.forests.settings import with_usable_mtry
 from rfbridge.options import whole_number
+from rfbridge.stats.descriptive import centred_threshold
 from rfbridge.study.design import TRAINING_SHARE
 from rfbridge.study.model import Study
 
@@ -32,7 +54,10 @@ class Hunt(Result):
         One row a pathway, best first. ``pval`` and ``padj`` are the calibrated test. ``z``, ``paper_pval`` and
         ``paper_padj`` are the published formulas, which find pathways in noise and are there for replication.
     genes
-        Each gene's minimal depth, averaged over the forests that drew it; smaller is more predictive.
+        Each gene's minimal depth, averaged over the forests that drew it; smaller is more predictive. ``selected``
+        marks those within the paper's threshold, and ``effect`` says which way each points.
+    groups
+        As in a `Ranking`.
     forests
         Each replicate's test error and depth threshold.
     """
@@ -41,6 +66,7 @@ class Hunt(Result):
     settings: HuntSettings
     genes: pd.DataFrame
     forests: pd.DataFrame
+    groups: pd.DataFrame | None = None
 
     def rescore(self, gene_sets: Any, **options: Any) -> Hunt:
         """Score these depths against other gene sets, with no R; see `rescore_hunt`."""
@@ -50,15 +76,24 @@ class Hunt(Result):
         return ["pval", "centred_depth"]
 
     def replay(self) -> Replay:
-        return "hunt", self.settings.pick("seed", "ntree", "replicates", "genes_per_forest"), self.settings.forest
+        units = dict(zip(("shift", "scale"), safe_units(self.study.y), strict=True))
+        return (
+            "hunt",
+            self.settings.pick("seed", "ntree", "replicates", "genes_per_forest") | units,
+            self.settings.forest,
+        )
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
-        return self.pathways[["pathway", "size", "pval", "padj", "top_genes"]].head(rows)
+        return self.pathways.filter(["pathway", "size", "pval", "padj", "group", "direction", "top_genes"]).head(rows)
 
     def findings(self) -> list[str]:
         padj, count = self.pathways["padj"], len(self.pathways)
-        sentences = [fdr_verdict(padj)]
-        if extra := int(((self.pathways["paper_padj"] < REPORTED_FDR) & (padj >= REPORTED_FDR)).sum()):
+        sentences = [
+            *fdr_verdict(self.pathways, self.study),
+            *group_findings(self.pathways, self.groups, self.study.y),
+            *covariate_findings(self),
+        ]
+        if extra := int(((self.pathways["paper_padj"] <= REPORTED_FDR) & (padj > REPORTED_FDR)).sum()):
             sentences.append(
                 f"The published test (paper_padj) passes {extra:,} that the calibrated one does not. It takes genes to "
                 "be independent and finds pathways in noise, so use it only to replicate."
@@ -78,6 +113,18 @@ _DRAWS_A_GENE = 10
 _FEWEST_GENES = 10
 
 
+def hunt_tables(
+    study: Study, pathways: pd.DataFrame, genes: pd.DataFrame, forests: pd.DataFrame, seed: int
+) -> dict[str, Any]:
+    """The tables of a hunt, with groups, directions, effects and the genes that the paper's threshold selects."""
+    depths = genes.set_index("gene")["centred_depth"]
+    threshold = centred_threshold(forests["paper_threshold"].to_numpy(), forests["mean_depth"].to_numpy())
+    genes = genes.assign(effect=genes["gene"].map(gene_effects(study)), selected=genes["centred_depth"] <= threshold)
+    pathways, groups = interpreted(study, pathways, DEFAULT_TOP, seed, weights=depths.clip(upper=0) ** 2)
+    genes = genes.sort_values("centred_depth", kind="stable", ignore_index=True)
+    return {"pathways": pathways, "groups": groups, "genes": genes, "forests": forests}
+
+
 class HuntAnalysis(Analysis[Hunt]):
     """Forests draw on the study's genes that vary. The constant ones stay in the result, for `inspect`."""
 
@@ -91,7 +138,7 @@ class HuntAnalysis(Analysis[Hunt]):
             outside = varying.expression.columns.difference(varying.sets_only().expression.columns, sort=False)
             study = study.without_genes(outside, "in no gene set, and the background is the sets")
         self.study, self.pool = study, study.varying()
-        n, p = self.pool.expression.shape
+        p = self.pool.expression.shape[1]
         if p < _FEWEST_GENES:
             raise InputError(
                 f"A hunt compares a set's genes with all the others, and needs at least {_FEWEST_GENES} that vary; "
@@ -101,11 +148,17 @@ class HuntAnalysis(Analysis[Hunt]):
         self._replicates = settings.replicates or max(_REPLICATES, math.ceil(_DRAWS_A_GENE * p / self._drawn))
         self._null_draws = settings.null_draws or NULL_DRAWS
         self.settings = replace(
-            settings, replicates=self._replicates, genes_per_forest=self._drawn, null_draws=self._null_draws
+            with_usable_mtry(settings, self._drawn),
+            replicates=self._replicates,
+            genes_per_forest=self._drawn,
+            null_draws=self._null_draws,
         )
         self.options = settings.forest | {"ntree": settings.ntree}
-        if (trained := int(TRAINING_SHARE * n)) < 4:
-            raise InputError(f"A hunt trains on 80% of the samples, and {n} are too few for that. Use `rank`.")
+        sizes = np.sort(np.bincount(study.design.units))
+        if (trained := int(sizes[: int(TRAINING_SHARE * len(sizes))].sum())) < 4:
+            raise InputError(
+                f"A hunt trains on 80% of the subjects, and {len(sizes)} are too few for that. Use `rank`."
+            )
         RFSRC.arguments(self.options, study.y, self._drawn)
         require_splits_and_oob(self.options, settings.sampsize or trained, trained, replace=True)
 
@@ -135,13 +188,12 @@ class HuntAnalysis(Analysis[Hunt]):
             pathways = scorer.table(scorer.slow_test(shuffled_hunts(count), count), fast_pval=pvalues)
         else:
             pathways = scorer.table(pvalues)
+        forests = forest_table(plan, answers)
         return Hunt(
-            pathways=pathways,
-            genes=genes.sort_values("centred_depth", kind="stable", ignore_index=True),
-            forests=forest_table(plan, answers),
+            **hunt_tables(scorer.study, pathways, genes, forests, seed),
             study=scorer.study,
             settings=self.settings,
-            facts={"null_draws": draws},
+            facts={"null_draws": draws, **covariate_score(self.study, seed, runner)},
         )
 
 
@@ -153,7 +205,7 @@ class RescoreAnalysis(Analysis[Hunt]):
     def __init__(self, hunt: Result, gene_sets: Any, settings: RescoreSettings) -> None:
         if not isinstance(hunt, Hunt):
             raise InputError(f"Only a hunt can be scored again, and this run was made by `{hunt.kind}`.")
-        self._hunt = hunt
+        self._hunt, self.starts_from = hunt, (hunt,)
         whole = with_unscored_genes(hunt.study)
         self.study = whole.with_gene_sets(gene_sets, min_size=settings.min_size, max_size=settings.max_size)
         self._null_draws = settings.null_draws or hunt.settings.null_draws or NULL_DRAWS
@@ -171,7 +223,9 @@ class RescoreAnalysis(Analysis[Hunt]):
             notes.append("The hunt drew only the genes of its first gene sets, so these sets are cut down to those.")
         return replace(
             self._hunt,
-            pathways=scorer.table(pvalues),
+            **hunt_tables(
+                scorer.study, scorer.table(pvalues), self._hunt.genes, self._hunt.forests, self.settings.seed
+            ),
             study=scorer.study,
             settings=self.settings,
             facts=self._hunt.facts | {"null_draws": draws},

@@ -56,7 +56,7 @@ class Inspection(Result):
         return self.predictions[self.predictions.get("misclassified", pd.Series(False, self.predictions.index))]
 
     def replay(self) -> Replay:
-        return ranking_replay(self.study, self.settings)
+        return ranking_replay(self, self.settings)
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
         return self.genes.drop(columns="pathway").head(rows)
@@ -79,7 +79,7 @@ class InspectAnalysis(Analysis[Inspection]):
         if not isinstance(source, Ranking | Hunt):
             raise InputError(f"Only a ranking or a hunt can be inspected, and this run was made by `{source.kind}`.")
         source.require_pathway(pathway)
-        self._source, self._pathway = source, pathway
+        self._source, self._pathway, self.starts_from = source, pathway, (source,)
         self._place = list(source.pathways["pathway"]).index(pathway)
         whole = with_unscored_genes(source.study)
         self.study = replace(whole, gene_sets={pathway: whole.gene_sets[pathway]}).sets_only()
@@ -89,7 +89,12 @@ class InspectAnalysis(Analysis[Inspection]):
         ranked = replace(ranked, importance_ntree=settings.importance_ntree or ranked.importance_ntree)
         self._plan = ForestPlan.of(ranked, self.study)
         ranked = replace(
-            self._plan.filled_in(ranked), top=1, permutations=0, leading_permutations=0, remove_outliers=False
+            self._plan.filled_in(ranked),
+            top=1,
+            test="none",
+            permutations=0,
+            leading_permutations=0,
+            remove_outliers=False,
         )
         self.settings = InspectedSettings.from_record(ranked.record() | {"partial": settings.partial})
         self._forests = PathwayForests(self.study, ranked.seed, ranked.forest, ranked.balance)
@@ -109,7 +114,7 @@ class InspectAnalysis(Analysis[Inspection]):
         genes, predictions = inside["genes"], inside["predictions"]
         row = ranked_table(self._forests, {name: scored}, self._plan.metric)
         if isinstance(source, Hunt):
-            genes = genes.merge(source.genes, on="gene", how="left")
+            genes = genes.merge(source.genes.drop(columns="effect", errors="ignore"), on="gene", how="left")
         changed = [key for key, value in source.versions.items() if runner.versions.get(key, value) != value]
         notes = [f"The engine differs from the run's ({', '.join(changed)}), so these numbers may too."] * bool(changed)
         samples = self.study.expression.index

@@ -10,17 +10,19 @@ import pandas as pd
 
 from rfbridge.analyses import rank_tests, screening, views
 from rfbridge.analyses.base import Analysis, Estimate
+from rfbridge.analyses.groups import interpreted, leading_sets
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.analyses.settings import DEFAULT_TOP, RankSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.engine.tasks import Task
 from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
-from rfbridge.forests.pathways import PathwayForests
+from rfbridge.forests.pathways import PathwayForests, covariate_score, predictions_of
+from rfbridge.forests.settings import with_usable_mtry
 from rfbridge.forests.single import backend_for
 from rfbridge.options import one_of
 from rfbridge.stats.outcomes import as_loss
-from rfbridge.stats.pvalues import ENOUGH
+from rfbridge.stats.pvalues import ENOUGH, adjust
 from rfbridge.study.model import Study
 
 _IMPORTANCE_NTREE = 5000
@@ -53,8 +55,10 @@ class ForestPlan:
         )
 
     def filled_in(self, settings: RankSettings) -> RankSettings:
+        test = "none" if settings.permutations else settings.test or ("fast" if settings.top else "none")
         return replace(
             settings,
+            test=test,
             rank_by=self.metric,
             ntree=self.ntree,
             importance_ntree=self.importance_ntree,
@@ -68,13 +72,15 @@ class RankAnalysis(Analysis[Ranking]):
 
     def __init__(self, study: Study, settings: RankSettings) -> None:
         self.study, self._plan = study.sets_only(), ForestPlan.of(settings, study)
-        self.settings = self._plan.filled_in(settings)
+        self._asked, largest = settings.forest, max(map(len, study.gene_sets.values()))
+        self.settings = self._plan.filled_in(with_usable_mtry(settings, largest))
+        self._test_ntree = min(self._plan.ntree, backend_for(study.y).test_ntree)
         self.facts = {"genes_read": study.expression.shape[1], "screened": self._plan.screened}
         self._proximity = len(study.expression) <= PROXIMITY_SAMPLES or settings.remove_outliers
         self._forests = self._forests_of(self.study)
 
     def _forests_of(self, study: Study) -> PathwayForests:
-        return PathwayForests(study, self.settings.seed, self.settings.forest, self.settings.balance)
+        return PathwayForests(study, self.settings.seed, self._asked, self.settings.balance)
 
     def _explain(self, forests: PathwayForests, pathway: str) -> Task:
         return forests.explain(pathway, self._plan.importance_ntree, proximity="read" if self._proximity else "none")
@@ -93,6 +99,9 @@ class RankAnalysis(Analysis[Ranking]):
             seconds = every_set(screening.SMALL_FORESTS[0]) + 1.3 * finalists * seconds
             plan = f"{count:,} small forests, then {sizes.ntree:,} trees for the sets that could lead"
         seconds += 2 * min(1, chosen.top / count) * every_set(sizes.importance_ntree)
+        if chosen.test == "fast":
+            seconds += (1 + rank_tests.pool_size(count) / count) * every_set(self._test_ntree)
+            plan += f", and {rank_tests.pool_size(count):,} small forests on shuffled outcomes"
         if chosen.permutations:
             shuffles = min(chosen.permutations, ENOUGH * (1 + math.log(max(1, chosen.permutations / ENOUGH))))
             seconds += shuffles * every_set(sizes.permutation_ntree)
@@ -110,7 +119,7 @@ class RankAnalysis(Analysis[Ranking]):
         if not recurring:
             return replace(first, facts=first.facts | {"removed_outliers": []})
         study = first.study.without_samples(recurring, f"an outlier in at least {RECURRING} of the top pathways")
-        second = self._rank(study, self._forests_of(study), runner)
+        second = self._rank(study, self._forests_of(study), runner, first.pathways.set_index("pathway"))
         return replace(
             second,
             facts=second.facts | {"removed_outliers": recurring},
@@ -118,7 +127,10 @@ class RankAnalysis(Analysis[Ranking]):
             outliers_before_removal=first.outliers,
         )
 
-    def _rank(self, study: Study, forests: PathwayForests, runner: Runner) -> Ranking:
+    def _rank(
+        self, study: Study, forests: PathwayForests, runner: Runner, earlier: pd.DataFrame | None = None
+    ) -> Ranking:
+        """Removing outliers looks at the outcome, so the p-values then stay those of the ``earlier`` table."""
         chosen, sizes = self.settings, self._plan
         metric, seed = sizes.metric, chosen.seed
         runner.share(forests.matrix)
@@ -135,37 +147,61 @@ class RankAnalysis(Analysis[Ranking]):
             answers = screening.grow(forests, runner, forests.columns, sizes.ntree)
         pathways = ranked(answers)
         names = list(pathways["pathway"])
-        unscored = [name for name in study.gene_sets if name not in set(names)] if len(names) < len(answers) else []
+        unscored = list(pd.Index(list(study.gene_sets)).difference(names, sort=False))
         study = study.without_sets(unscored, "no tree made a split, or too few samples were out of bag to score")
-        facts: dict[str, Any] = {"chance": study.y.chance(metric), "luck": None}
-        if chosen.permutations:
-            tested = rank_tests.permutation_test(
-                forests,
-                runner,
-                names,
-                metric=metric,
-                ntree=sizes.permutation_ntree,
-                permutations=chosen.permutations,
-                leading_permutations=chosen.leading_permutations,
-                seed=seed,
-            )
-            pathways = pathways.join(tested)
-        elif chosen.top:
-            facts["luck"] = rank_tests.luck(forests, runner, names, metric=metric, ntree=sizes.ntree, seed=seed)
+        alone = covariate_score(study, seed, runner)
+        pathways = pathways.assign(**alone).join(self._tested(forests, runner, names, earlier))
+        if alone:  # Adjusted genes still mislead a forest about the covariates, and its error would reflect that.
+            metric, pathways["partial_r"] = "partial_r", [views.partial_r(study, answers[name]) for name in names]
+            pathways = pathways.sort_values(metric, ascending=False, kind="stable", ignore_index=True)
+        names = list(pathways["pathway"])
         top = names[: chosen.top]
         explained = runner.run([self._explain(forests, name) for name in top], "Finding the genes")
         inside = views.inside_tables(study, answers, dict(zip(top, explained, strict=True)))
+        pathways = pathways.assign(top_genes=views.top_genes(names, inside["genes"]))
+        leading = leading_sets(pathways, chosen.top)
+        pathways, groups = interpreted(
+            study, pathways, chosen.top, seed, predictions={name: predictions_of(answers[name]) for name in leading}
+        )
         return Ranking(
-            pathways=pathways.assign(top_genes=views.top_genes(names, inside["genes"])),
+            pathways=pathways.join(
+                views.intervals(study, {name: answers[name] for name in (*top, *leading)}, metric, seed), on="pathway"
+            ),
+            groups=groups,
             genes=inside["genes"],
             predictions=inside["predictions"],
             curves=inside["curves"],
             outliers=views.outlier_table(inside["predictions"]),
             study=study,
             settings=self.settings,
-            facts=facts,
+            facts={"chance": study.y.chance(sizes.metric), "test_ntree": self._test_ntree, **alone},
             notes=(_NO_PROXIMITY,) if top and not self._proximity else (),
         )
+
+    def _tested(
+        self, forests: PathwayForests, runner: Runner, names: list[str], earlier: pd.DataFrame | None
+    ) -> pd.DataFrame:
+        """The columns of the test that was asked for, in the order of ``names``."""
+        chosen = self.settings
+        if earlier is not None:
+            return earlier.filter(["pval", "padj"]).reindex(names).reset_index(drop=True)
+        if chosen.permutations:
+            return rank_tests.permutation_test(
+                forests,
+                runner,
+                names,
+                metric=self._plan.metric,
+                ntree=self._plan.permutation_ntree,
+                permutations=chosen.permutations,
+                leading_permutations=chosen.leading_permutations,
+                seed=chosen.seed,
+            )
+        if chosen.test == "none":
+            return pd.DataFrame()
+        pvalues = rank_tests.fast_test(forests, runner, ntree=self._test_ntree, seed=chosen.seed)["pval"][
+            names
+        ].to_numpy()
+        return pd.DataFrame({"pval": pvalues, "padj": adjust(pvalues)})
 
 
 def ranked_table(forests: PathwayForests, answers: dict[str, Answer], metric: str) -> pd.DataFrame:

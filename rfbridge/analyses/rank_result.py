@@ -7,14 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from rfbridge.analyses.base import Replay, Result, fdr_verdict
+from rfbridge.analyses.base import Replay, Result, covariate_findings, fdr_verdict
+from rfbridge.analyses.groups import group_findings
 from rfbridge.analyses.rank_tests import LEADING_AS_GOOD
 from rfbridge.analyses.settings import RankSettings
+from rfbridge.forests.pathways import COVARIATE_NTREE
 from rfbridge.forests.random_forest import RANDOM_FOREST
 from rfbridge.forests.single import backend_for
 from rfbridge.stats.descriptive import OUTLIER_ABOVE
-from rfbridge.stats.outcomes import METRIC_NAMES, as_loss
-from rfbridge.study.model import Study
+from rfbridge.stats.outcomes import METRIC_NAMES
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,6 +29,8 @@ class Ranking(Result):
     genes, predictions, curves
         For the top pathways: each gene's importance; each sample's out-of-bag prediction, outlier scores and MDS
         coordinates; and the error against the number of trees.
+    groups
+        The leading pathways gathered into findings, each named by its best set and shared genes.
     outliers
         Which samples are outliers in which top pathways, by the paper's formula.
     pathways_before_removal, outliers_before_removal
@@ -40,56 +43,74 @@ class Ranking(Result):
     predictions: pd.DataFrame
     curves: pd.DataFrame
     outliers: pd.DataFrame
+    groups: pd.DataFrame | None = None
     pathways_before_removal: pd.DataFrame | None = None
     outliers_before_removal: pd.DataFrame | None = None
 
     def ordered_by(self) -> list[str]:
-        return [self.metric, "brier"]
+        return ["partial_r"] if "partial_r" in self.pathways else [self.metric, "brier"]
 
     @property
     def metric(self) -> str:
         return self.settings.rank_by or self.study.y.default_metric()
 
     def replay(self) -> Replay:
-        return ranking_replay(self.study, self.settings)
+        return ranking_replay(self, self.settings)
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
-        scores = dict.fromkeys([self.study.y.metrics[0], self.metric])
-        return self.pathways.filter(["pathway", "size", *scores, "pval", "padj", "top_genes"]).head(rows)
+        scores = dict.fromkeys([self.study.y.metrics[0], self.ordered_by()[0]])
+        return self.pathways.filter(
+            ["pathway", "size", *scores, "pval", "padj", "group", "direction", "top_genes"]
+        ).head(rows)
 
     def findings(self) -> list[str]:
-        verdict = self._tested() if "padj" in self.pathways else [self._untested()]
-        return [*verdict, *self._order(), *outlier_findings(self), *self.notes]
+        verdict = ["No test was run, so the order of the pathways may be chance alone."]
+        if "padj" in self.pathways:
+            verdict = [*fdr_verdict(self.pathways, self.study), *self._limit()]
+        groups = group_findings(self.pathways, self.groups, self.study.y)
+        return [
+            *verdict,
+            *groups,
+            self._best(),
+            *covariate_findings(self),
+            *self._order(),
+            *outlier_findings(self),
+            *self.notes,
+        ]
 
-    def _tested(self) -> list[str]:
+    @property
+    def chance(self) -> float:
+        """What the score that orders the rows is without the genes."""
+        return 0.0 if "partial_r" in self.pathways else self.facts["chance"]
+
+    def _best(self) -> str:
+        best, metric = self.pathways.iloc[0], self.ordered_by()[0]
+        span = f" (95% interval {best['low']:.3g} to {best['high']:.3g})" if pd.notna(best.get("low")) else ""
+        concordance = (
+            f", a C-index of {1 - best[self.metric]:.2f},"
+            if self.study.y.kind == "survival" and metric == self.metric
+            else ""
+        )
+        return (
+            f"The first pathway's {METRIC_NAMES[metric]} is {best[metric]:.3g}{span}{concordance} against "
+            f"{self.chance:.3g} without the genes. The best of many is optimistic: expect less in new samples."
+        )
+
+    def _limit(self) -> list[str]:
+        if not self.settings.permutations:
+            return []
         most = max(self.settings.permutations, self.settings.leading_permutations)
         floor, count = 1 / (most + 1), len(self.pathways)
-        sentences = [fdr_verdict(self.pathways["padj"])]
+        sentences = []
         best = self.pathways.loc[self.pathways["pval"].idxmin()]
         if best["pval"] <= (LEADING_AS_GOOD + 1) * floor and best["padj"] >= 0.05 and count * floor >= 0.05:
             sentences.append(
                 f"The number of permutations limits this test: with {most:,}, no p-value can be below {floor:.2g}, "
                 f"so a lone true pathway among {count:,} cannot have a false discovery rate below "
                 f"{min(count * floor, 1):.2g}. To carry only the leading sets further, add "
-                f"--leading-permutations {40 * count}."
+                f"{40 * count:,} leading permutations."
             )
         return sentences
-
-    def _untested(self) -> str:
-        metric, chance, luck = self.metric, self.facts["chance"], self.facts["luck"]
-        best, losses = self.pathways[metric].iloc[0], as_loss(metric, self.pathways[metric])
-        score = f"The best {METRIC_NAMES[metric]} is {best:.3g}, and ignoring the genes gives {chance:.3g}."
-        advice = "No test was run: --permutations gives p-values."
-        if losses.iloc[0] >= as_loss(metric, chance):
-            return f"No pathway beats chance. {score}"
-        if luck is None:
-            return f"{score} The best of many pathways looks good by luck alone. {advice}"
-        guide = f"With the outcome shuffled, the best of {len(losses):,} could reach about {luck:.3g} by luck."
-        clear = int((losses < min(as_loss(metric, luck), as_loss(metric, chance))).sum())
-        lead = "No pathway clearly beats chance."
-        if clear:
-            lead = f"{clear:,} of {len(losses):,} pathways {'does' if clear == 1 else 'do'} better than luck suggests."
-        return f"{lead} {score} {guide} {advice}"
 
     def _order(self) -> list[str]:
         sentences = []
@@ -98,7 +119,13 @@ class Ranking(Result):
                 "The largest class is over three times the smallest, so the out-of-bag error cannot tell signal from "
                 "noise. The class-balanced Brier score (brier) orders the rows, and is what permutations test."
             )
-        if smaller := int((self.pathways["ntree"] < self.settings.ntree).sum()):
+        if "partial_r" in self.pathways:
+            sentences.append(
+                "As the study is adjusted, partial_r orders the rows: the correlation of a forest's prediction with "
+                "the outcome, given the covariates. The forests never see those, so their own errors understate a "
+                "pathway."
+            )
+        elif smaller := int((self.pathways["ntree"] < self.settings.ntree).sum()):
             sentences.append(
                 f"{smaller:,} pathways that could not reach the top kept a forest of under {self.settings.ntree:,} "
                 "trees; the ntree column shows each one's size."
@@ -113,7 +140,7 @@ def outlier_findings(result: Any) -> list[str]:
     if removed:
         sentences.append(
             f"Recurring outliers were removed ({', '.join(removed)}) and the pathways ranked again. Errors after such "
-            "removal are optimistic; pathways_before_removal holds the first ranking."
+            "removal are optimistic; pathways_before_removal holds the first ranking, and any p-values are its."
         )
     elif removed is not None:
         sentences.append("No sample is an outlier in several top pathways, so none was removed.")
@@ -129,8 +156,9 @@ def outlier_findings(result: Any) -> list[str]:
     return sentences
 
 
-def ranking_replay(study: Study, settings: RankSettings) -> Replay:
-    options = settings.forest
+def ranking_replay(result: Result, settings: RankSettings) -> Replay:
+    study, options = result.study, settings.forest
+    alone = COVARIATE_NTREE if f"covariate_{study.y.metrics[0]}" in result.pathways else 0
     if backend_for(study.y) is RANDOM_FOREST:  # values by class or sample are put in R's order
         options = RANDOM_FOREST.arguments(options, study.y, 1, list(study.expression.index), settings.balance)
-    return "rank", {"seed": settings.seed, "top": settings.top, "importance_ntree": settings.importance_ntree}, options
+    return "rank", settings.pick("seed", "top", "importance_ntree") | {"covariate_ntree": alone}, options

@@ -1,4 +1,4 @@
-"""What forests score on shuffled outcomes: the ranking's permutation test, and its quick guide to luck."""
+"""Does a set predict the outcome? The fast test, with one null for all sets, and the exact permutation test."""
 
 from __future__ import annotations
 
@@ -9,14 +9,13 @@ import pandas as pd
 
 from rfbridge.engine.runner import Runner
 from rfbridge.forests.pathways import PathwayForests
-from rfbridge.stats.outcomes import as_loss
+from rfbridge.stats.pooled_null import effective_dimension, fisher_z, pooled_z, tail_pvalues
 from rfbridge.stats.pvalues import SequentialTest, adjust
-from rfbridge.stats.scores import luck_level
 
 LEADING_AS_GOOD = 4
 _TASK_SHUFFLES = 100
 _ROUND_SHUFFLES = 10_000
-_LUCK_NTREE = 250
+_POOL = (300, 1500)
 
 
 def permutation_test(
@@ -54,18 +53,40 @@ def permutation_test(
     return pd.DataFrame({"pval": pvalues, "padj": adjust(pvalues), "permutations": [t.done for t in tests.values()]})
 
 
-def luck(
-    forests: PathwayForests, runner: Runner, pathways: Sequence[str], *, metric: str, ntree: int, seed: int
-) -> float | None:
-    """Roughly the score that the best of these pathways reaches one time in twenty with no signal at all."""
-    by_size = sorted(pathways, key=lambda name: (len(forests.columns[name]), name))
-    count = int(np.clip(2 * len(by_size), 30, 100))
-    chosen = [by_size[int((index + 0.5) * len(by_size) / count)] for index in range(count)]
-    orders = forests.design.shuffles(seed).between(0, count)
-    tasks = [
-        forests.shuffled(name, min(ntree, _LUCK_NTREE), order[None], metric)
-        for name, order in zip(chosen, orders, strict=True)
+def pool_size(sets: int) -> int:
+    """How many forests the fast test grows on shuffled outcomes."""
+    return int(np.clip(2 * sets, *_POOL))
+
+
+def fast_test(forests: PathwayForests, runner: Runner, *, ntree: int, seed: int) -> pd.DataFrame:
+    """``z pval`` by pathway: do its out-of-bag predictions go with the outcome more than on shuffled outcomes?
+
+    The shuffles are dealt to the sets in order of size. Observed and shuffled forests have the same trees and seed.
+    """
+    design, outcome = forests.design, forests.outcome
+    names = sorted(forests.columns, key=lambda name: (len(forests.columns[name]), name))
+    count = pool_size(len(names))
+    owners, orders = (
+        ((np.arange(count) + 0.5) * len(names) / count).astype(int),
+        design.shuffles(seed).between(0, count),
+    )
+    owned = np.split(orders, np.searchsorted(owners, np.arange(1, len(names))))
+    plans = [np.vstack([np.arange(design.n), own]) for own in owned]
+    parts = [
+        (name, part)
+        for name, plan in zip(names, plans, strict=True)
+        for part in np.array_split(plan, len(plan) // 20 + 1)
     ]
-    losses = np.concatenate(runner.run(tasks, "Measuring luck"))
-    losses = losses[~np.isnan(losses)]
-    return as_loss(metric, luck_level(losses, len(by_size))) if len(losses) > 2 else None
+    answers = runner.run([forests.shuffled(name, ntree, part) for name, part in parts], "Testing on shuffled outcomes")
+    statistics = np.array(
+        [
+            fisher_z(design.independent(predicted)[0], design.independent(outcome.take(order).residuals()[0])[0])
+            for (_, part), answer in zip(parts, answers, strict=True)
+            for order, predicted in zip(part, answer, strict=True)
+        ]
+    )
+    first = np.cumsum([0, *map(len, plans)])[:-1]
+    genes = (forests.matrix.values[:, forests.columns[name]] for name in names)
+    traits = np.log([(values.shape[1], effective_dimension(values)) for values in genes])
+    z, null = pooled_z(statistics[first], np.delete(statistics, first), owners, traits)
+    return pd.DataFrame({"z": z, "pval": np.maximum(tail_pvalues(z, null), design.smallest_p(outcome))}, names)

@@ -44,7 +44,17 @@ class RankSettings(RandomForestSettings, RfsrcSettings, _Importance):
         Option("the column that orders the rows and that permutations test", choice(*get_args(Metric)), "COLUMN"),
     ] = None
     balance: Annotated[bool, Option("draw as many samples from each class as the smallest has", truth)] = False
-    permutations: Annotated[int, Option("test each set against up to this many shuffled outcomes", _shuffles)] = 0
+    test: Annotated[
+        Literal["fast", "none"] | None,
+        Option(
+            "test every set against one pooled null; by default fast, unless top is 0",
+            choice("fast", "none"),
+            "fast|none",
+        ),
+    ] = None
+    permutations: Annotated[
+        int, Option("instead, test each set exactly against up to this many shuffled outcomes", _shuffles)
+    ] = 0
     permutation_ntree: Annotated[
         int | None, Option("trees in each forest of that test; by default at most 500", _trees)
     ] = None
@@ -172,7 +182,7 @@ class EnrichSettings(Settings):
     seed: Seed = 1
     permutations: Annotated[
         int | None,
-        Option("shuffles of the outcome; by default 1,000, but none for fisher and random-set", whole(0, 1_000_000)),
+        Option("shuffles of the outcome; by default 1,000", whole(0, 1_000_000)),
     ] = None
     alpha: Annotated[float, Option("the p-value below which a gene counts as significant", positive_number, "X")] = 0.05
 

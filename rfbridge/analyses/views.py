@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from rfbridge.analyses.base import Result, gene_list
+from rfbridge.analyses.groups import gene_effects
 from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
+from rfbridge.forests.pathways import predictions_of
 from rfbridge.forests.single import backend_for
 from rfbridge.stats.descriptive import OUTLIER_ABOVE
+from rfbridge.stats.performance import correlation, interval, weighted_scores
 from rfbridge.study.model import Study
 
 
@@ -25,11 +28,13 @@ def inside_tables(
     """
     importances = backend_for(study.y).importances(study.y)
     genes, predictions, curves = [], [], []
+    effect = gene_effects(study) if explained else pd.Series()
     for name, second in explained.items():
         first = scored[name]
         columns = dict(zip(importances, second["importance"].T, strict=True))
         columns |= {key: second[key] for key in ["minimal_depth"] if key in second}
         table = pd.DataFrame({"pathway": name, "gene": study.gene_sets[name], **columns})
+        table["effect"] = table["gene"].map(effect)
         genes.append(table.sort_values(importances[0], ascending=False, kind="stable"))
         places = {"outlier": second["outlier"], "outlier_r": second["outlier_r"]}
         places |= {"mds1": second["mds"][:, 0], "mds2": second["mds"][:, 1]}
@@ -40,7 +45,7 @@ def inside_tables(
         )
         curves.append(pd.DataFrame({"pathway": name, "trees": first["trees"], "error": first["curve"]}))
     return {
-        "genes": _stack(genes, ["pathway", "gene"], list(importances)),
+        "genes": _stack(genes, ["pathway", "gene"], [*importances, "effect"]),
         "predictions": _stack(predictions, ["pathway", "sample"], ["outlier"]),
         "curves": _stack(curves, ["pathway"], ["trees", "error"]),
     }
@@ -80,3 +85,33 @@ def ranks_table(results: Mapping[str, Result]) -> pd.DataFrame:
     if not table.notna().all(axis=1).any():
         raise InputError("No pathway is in all of these runs. Give runs that used the same gene sets.")
     return table.rename_axis("pathway")
+
+
+def _given_covariates(study: Study, answer: Answer) -> tuple[np.ndarray, np.ndarray]:
+    return study.design.independent(predictions_of(answer))[0], study.design.independent(study.y.residuals()[0])[0]
+
+
+def partial_r(study: Study, answer: Answer) -> float:
+    """The correlation of out-of-bag predictions with the outcome, given the covariates."""
+    predicted, observed = _given_covariates(study, answer)
+    return float(correlation(predicted, observed, np.ones((len(observed), 1)))[0])
+
+
+def intervals(study: Study, answers: Mapping[str, Answer], metric: str, seed: int) -> pd.DataFrame:
+    """``low high`` by pathway: a 95% interval for ``metric``, from a bootstrap of out-of-bag predictions."""
+    weights, subjects = study.design.random_bootstraps(seed, 1000 if answers else 0), study.design.first_samples
+
+    def ends(answer: Answer) -> tuple[float, float]:
+        if metric == "partial_r":
+            predicted, observed = _given_covariates(study, answer)
+            return interval(
+                correlation(predicted, observed, weights if len(observed) == len(weights) else weights[subjects])
+            )
+        low, high = interval(weighted_scores(study.y, answer, metric, weights))
+        if study.y.kind == "classes" and metric != "brier":  # a bootstrap cannot draw a mistake that was never made
+            high = max(high, 1 - 0.025 ** (1 / len(subjects)))
+        return low, high
+
+    return pd.DataFrame(
+        map(ends, answers.values()), pd.Index(list(answers), dtype=object), ["low", "high"], dtype=float
+    )

@@ -31,6 +31,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, whose function may return an exit status."""
+    for name in ("stdin", "stdout", "stderr"):  # the number of a closed one must not go to a file or a worker's pipe
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))
     args = build_parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
@@ -48,6 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print("Error: standard output was closed before the summary was printed.", file=sys.stderr)
         return 1
     except (RfbridgeError, OSError, MemoryError) as error:
         print(f"Error: {getattr(error, 'with_flags', str(error)) or 'out of memory'}", file=sys.stderr)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import io
 import time
+import uuid
 from functools import partial
-from pathlib import Path
 
 import rfbridge as rb
 from rfbridge.analyses import ANALYSES
@@ -52,7 +53,9 @@ def run_analysis(name: str, args: argparse.Namespace) -> None:
     from rfbridge.cli.summary import check_summary, run_summary
 
     if "check" in args:
-        print(check_summary(rb.check_run(name, *inputs, **options)))
+        plan = rb.check_run(name, *inputs, **options)
+        print(check_summary(plan), flush=True)
+        plan.study.require_unconfounded()
     else:
         result = getattr(rb, entry.function)(*inputs, **options)
         print(run_summary(result, args.outdir, time.monotonic() - args.started))
@@ -63,19 +66,15 @@ def run_side_by_side(args: argparse.Namespace) -> None:
 
     from rfbridge.cli.summary import table_summary
     from rfbridge.plots.pathways import ranks_size
+    from rfbridge.runs.folder import save_files
     from rfbridge.runs.tables import write_table
 
-    folder, top = Path(args.outdir).expanduser(), whole_number("top", args.top, 1, 200)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. The output must be a folder.")
-    table, picture = folder / "ranks.tsv", folder / "ranks.png"
-    if not args.overwrite and (table.exists() or picture.exists()):
-        raise InputError(f"{folder} already holds ranks. Choose another folder, or replace them with --overwrite.")
+    top, table, picture = whole_number("--top", args.top, 1, 200), io.BytesIO(), io.BytesIO()
     ranks = rb.side_by_side(args.runs)
-    folder.mkdir(parents=True, exist_ok=True)
-    whole = ranks.astype("Int64")
-    write_table(whole, table)
+    write_table(whole := ranks.astype("Int64"), table)
     figure = Figure(ranks_size(min(top, len(ranks)), ranks.shape[1]), layout="constrained")
     rb.plots.ranks(ranks, top=top, ax=figure.add_subplot())
-    figure.savefig(picture, dpi=150)
-    print(table_summary(whole.head(top).reset_index(), f"Wrote {table} and {picture}"))
+    figure.savefig(picture, format="png", dpi=150)
+    files = {"ranks.tsv": table.getvalue(), "ranks.png": picture.getvalue()}
+    folder = save_files(args.outdir, "ranks.json", files, overwrite=args.overwrite, identity=uuid.uuid4().hex)
+    print(table_summary(whole.head(top).reset_index(), f"Wrote {folder / 'ranks.tsv'} and {folder / 'ranks.png'}"))

@@ -19,6 +19,20 @@ from rfbridge.study.settings import StudySettings
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
+class _Once(argparse.Action):
+    """Stores a flag's one value, where argparse would silently keep the last of several."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        seen = vars(args).setdefault("given_once", {})
+        if seen.setdefault(self.dest, value) != value:
+            parser.error(
+                f"{flag} takes one value, and was given both {seen[self.dest]!r} and {value!r}. Leave one out."
+            )
+        setattr(args, self.dest, value)
+
+
 def add_command(
     commands: Commands, name: str, run: Callable[[argparse.Namespace], int | None], summary: str
 ) -> argparse.ArgumentParser:
@@ -29,6 +43,7 @@ def add_command(
         allow_abbrev=False,
         argument_default=argparse.SUPPRESS,
     )
+    parser.register("action", None, _Once)
     parser.set_defaults(command=run, started=time.monotonic())
     return parser
 

@@ -78,6 +78,7 @@ def check_summary(plan: RunPlan) -> str:
     left_out = study.skipped.groupby("kind").head(3)
     return _shown(
         _study_lines(study, plan.genes_read),
+        [_wrapped(sentence) for sentence in study.overview.describe()] if study.overview else [],
         ["For example:", *_table_lines(left_out)] if len(left_out) else [],
         [
             _wrapped(f"The run would use {plan.work}."),

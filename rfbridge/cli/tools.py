@@ -13,7 +13,7 @@ import rfbridge as rb
 from rfbridge import __version__
 from rfbridge.analyses import ANALYSES
 from rfbridge.cli.flags import Commands, add_command, add_settings, given
-from rfbridge.errors import EngineError, InputError
+from rfbridge.errors import EngineError
 from rfbridge.options import flag_of
 from rfbridge.runs.settings import RunSettings
 
@@ -28,9 +28,10 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--reinstall", action="store_true", help="remove the installed R and install it again")
 
 
-def _write_inputs(folder: Path) -> list[Path]:
+def _write_inputs(folder: Path, overwrite: bool) -> list[Path]:
     import pandas as pd
 
+    from rfbridge.runs.folder import save_files
     from rfbridge.simulation.data import gmt_text
 
     data = rb.simulate_planted()
@@ -40,13 +41,7 @@ def _write_inputs(folder: Path) -> list[Path]:
         "simulated_samples.tsv": samples.to_csv(sep="\t", index_label="sample"),
         "simulated_sets.gmt": gmt_text(data.gene_sets),
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in texts.items():
-        if (folder / name).exists() and (folder / name).read_bytes() != text.encode():
-            raise InputError(
-                f"{folder / name} is not the demo's own file, and would be replaced. Choose another folder."
-            )
-        (folder / name).write_bytes(text.encode())
+    save_files(folder, "simulation.json", {name: text.encode() for name, text in texts.items()}, overwrite=overwrite)
     return [folder / name for name in texts]
 
 
@@ -54,7 +49,7 @@ def demo(args: argparse.Namespace) -> None:
     from rfbridge.cli.summary import run_summary
 
     folder = Path(args.outdir).expanduser()
-    expression, samples, sets = _write_inputs(folder)
+    expression, samples, sets = _write_inputs(folder, "overwrite" in args)
     inputs = f"--data {expression} --gmt {sets} \\\n    --samples {samples}"
     steps: list[tuple[str, str, Any, dict[str, Any]]] = [
         ("rank", "--outcome status", "status", {"ntree": 5000, "top": 5}),

@@ -198,10 +198,18 @@ class RandomForestRegressor(RegressorMixin, _RandomForest):
         features, values = self._features(X, fitting=True), self._vector(y, np.float64)
         answer = self._grow(features, Measurement("y", values), len(values), weights=weights)
         self._read_importance(answer)
+        offset = 0 if answer["coefs"] is None else (answer["coefs"][1] - 1) * values.mean()
+        self._prediction_offset = offset if abs(offset) > 1e-6 * values.std() else 0
         self.oob_score_ = float(answer["rsq"][0])
         self.oob_prediction_ = answer["predicted"]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """R's ``predict(fit, X)``."""
+        """R's ``predict(fit, X)``. With ``corr_bias`` that is wrong unless y was centred, and warns."""
+        if getattr(self, "_prediction_offset", 0):
+            warnings.warn(
+                "With corr_bias, R fits its correction to the centred y and applies it to uncentred predictions, so "
+                f"these are all off by {self._prediction_offset:.4g}. Subtract that, or centre y before fitting.",
+                stacklevel=2,
+            )
         return self._apply("apply_random_forest", self._features(X, fitting=False), type="response")

@@ -23,7 +23,8 @@ class Backend(ABC):
     """``suffix`` ends the names of the package's functions in ``r/``, such as ``score_rfsrc``.
 
     ``outputs`` are the arguments that ask for more output, with the words that each takes besides true and false.
-    ``default_ntree`` is a ranking's. Where the first trees of a forest are the smaller forest, it is ``screened``.
+    ``default_ntree`` is a ranking's, and ``test_ntree`` that of its fast test.
+    Where the first trees of a forest are the smaller forest, it is ``screened``.
     """
 
     package: ClassVar[str]
@@ -31,6 +32,7 @@ class Backend(ABC):
     settings: ClassVar[type[ForestSettings]]
     outputs: ClassVar[dict[str, tuple[str, ...]]]
     default_ntree: ClassVar[int]
+    test_ntree: ClassVar[int]
     screened: ClassVar[bool]
 
     def checked(self, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _MOST_LEVELS = 53  # randomForest keeps a factor's split in the bits of one doub
 class RandomForestBackend(Backend):
     package, suffix, settings = "randomForest", "random_forest", RandomForestSettings
     outputs: ClassVar = {"importance": (), "localImp": (), "proximity": (), "oob.prox": ()}
-    default_ntree, screened = 50_000, True
+    default_ntree, test_ntree, screened = 50_000, 300, True
 
     def arguments(
         self,

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from rfbridge.forests.backend import Answer
 from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.options import LARGEST_SEED
 from rfbridge.stats.depth import minimal_depth
-from rfbridge.stats.outcomes import Classes, Outcome
+from rfbridge.stats.outcomes import Classes, Measurement, Outcome
 from rfbridge.stats.sampler import RSampler
 from rfbridge.study.design import TRAINING_SHARE, Design
 
@@ -60,6 +61,9 @@ def grow_plan(
     """Each replicate's depths, thresholds and test error; None where its training samples have nothing to learn."""
     n = len(matrix.values)
     runner.share(matrix)
+    shift, scale = safe_units(outcome)
+    if isinstance(outcome, Measurement):
+        outcome = replace(outcome, values=(outcome.values - shift) * scale)
     tasks = {}
     for number, replicate in enumerate(plan):
         train, genes = replicate.train, replicate.genes
@@ -76,7 +80,9 @@ def grow_plan(
         }
         cost = forest_cost(outcome, n, len(genes), options["ntree"])
         label = f"replicate {number + 1} of the hunt"
-        tasks[number] = Task("hunt_rfsrc", arguments, label, *cost, reduce=_depths, context={"n_genes": len(genes)})
+        tasks[number] = Task(
+            "hunt_rfsrc", arguments, label, *cost, reduce=_depths, context={"n_genes": len(genes), "scale": scale}
+        )
     answers = dict(zip(tasks, runner.run(list(tasks.values()), title), strict=True))
     return [answers.get(number) for number in range(len(plan))]
 
@@ -87,8 +93,8 @@ def _test_outcome(train: Outcome, test: Outcome) -> dict[str, Any] | None:
     return test.for_r() if scored else None
 
 
-def _depths(answer: Answer, n_genes: int) -> dict[str, Any]:
-    return {"test_error": answer["test_error"][0], **vars(minimal_depth(answer["split_variables"], n_genes))}
+def _depths(answer: Answer, n_genes: int, scale: float) -> dict[str, Any]:
+    return {"test_error": answer["test_error"][0] / scale**2, **vars(minimal_depth(answer["split_variables"], n_genes))}
 
 
 def gene_depths(plan: list[Replicate], answers: list[Answer | None], genes: pd.Index) -> pd.DataFrame:
@@ -120,3 +126,16 @@ def forest_table(plan: list[Replicate], answers: list[Answer | None]) -> pd.Data
             row |= {"mean_depth": answer["depths"].mean()}
         rows.append(row)
     return pd.DataFrame(rows, columns=["replicate", "seed", "test_error", "threshold", "paper_threshold", "mean_depth"])
+
+
+def safe_units(outcome: Outcome) -> tuple[float, float]:
+    """What to subtract from a measurement, and then multiply it by. Both are exact in floating point.
+
+    randomForestSRC compares variances with an absolute 1e-9, so its trees depend on the units once those are extreme.
+    """
+    if not isinstance(outcome, Measurement):
+        return 0.0, 1.0
+    values = outcome.values
+    shift = float(values[0]) if np.abs(values).min() > 1000 * np.ptp(values) else 0.0
+    spread = float(np.ptp(values) * np.std((values - shift) / np.ptp(values)))
+    return shift, 1.0 if 1 / 16 <= spread <= 256 else 2.0 ** -math.floor(math.log2(spread))

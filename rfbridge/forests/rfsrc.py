@@ -26,7 +26,7 @@ _SPLIT_RULES = {
 class RfsrcBackend(Backend):
     package, suffix, settings = "randomForestSRC", "rfsrc", RfsrcSettings
     outputs: ClassVar = {"importance": ("anti", "permute", "random"), "proximity": ("inbag", "oob", "all")}
-    default_ntree, screened = 1000, False
+    default_ntree, test_ntree, screened = 1000, 120, False
 
     def arguments(
         self,

@@ -1,8 +1,9 @@
 """R's forest arguments that a user may set, under R's names."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from rfbridge.options import (
     Check,
@@ -81,3 +82,13 @@ class RfsrcSettings(ForestSettings):
 
 
 FOREST_OPTIONS = options_of(RandomForestSettings) | options_of(RfsrcSettings)
+
+
+F = TypeVar("F", bound=ForestSettings)
+
+
+def with_usable_mtry(settings: F, genes: int) -> F:
+    """With the ``mtry`` that R goes by: at most the number of genes, and 1 for random splits."""
+    if getattr(settings, "splitrule", None) == "random":
+        genes = 1
+    return dataclasses.replace(settings, mtry=settings.mtry and min(settings.mtry, genes))

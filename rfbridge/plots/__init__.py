@@ -20,5 +20,7 @@ from rfbridge.plots.pathways import score_spread as score_spread
 from rfbridge.plots.samples import kaplan_meier as kaplan_meier
 from rfbridge.plots.samples import mds as mds
 from rfbridge.plots.samples import outliers as outliers
+from rfbridge.plots.samples import pca as pca
 from rfbridge.plots.samples import predictions as predictions
 from rfbridge.plots.samples import proximity as proximity
+from rfbridge.plots.samples import sequencing_depth as sequencing_depth

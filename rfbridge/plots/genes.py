@@ -140,7 +140,7 @@ def depths(result: Result, pathway: str | None = None, *, ax: Axes | None = None
     ax.step([own[0], *own, grid[-1]], [0, *shares, 1], where="post", color=BLUE, lw=1)
     (points,) = ax.plot(own, shares, marker="o", color=BLUE, **dots(len(own), ms=3.5))
     forests = result.tables()["forests"]
-    threshold = centred_threshold(forests["threshold"].to_numpy(), forests["mean_depth"].to_numpy())
+    threshold = centred_threshold(forests["paper_threshold"].to_numpy(), forests["mean_depth"].to_numpy())
     if threshold >= grid[0] - np.ptp(grid) / 2:
         guide = ax.axvline(threshold, color=INK, lw=1, ls="--"), "threshold"
     else:

@@ -26,7 +26,7 @@ def pathway_network(result: Result, *, top: int = 20, genes: int = 5) -> nx.Grap
     """
     require(result, "rank", "hunt")
     names, genes = looked_into(result, whole_number("top", top, 1)), whole_number("genes", genes, 1)
-    numbers = result.pathways.head(len(names)).select_dtypes("number").rename(columns=printable)
+    numbers = result.pathways.head(len(names)).select_dtypes("number").dropna(axis=1).rename(columns=printable)
     graph = nx.Graph()
     for rank, (name, row) in enumerate(zip(names, numbers.to_dict("records"), strict=True), 1):
         pathway = _add_node(graph, "pathway", name)

@@ -38,7 +38,9 @@ _LOG_P = "−log₁₀ p"
 
 def metric_name(result: Result, metric: str) -> str:
     name = METRIC_NAMES[metric]
-    return name[0].upper() + name[1:] + (" (1 − C)" if result.study.y.kind == "survival" else "")
+    return (
+        name[0].upper() + name[1:] + (" (1 − C)" if result.study.y.kind == "survival" and metric == "oob_error" else "")
+    )
 
 
 def error_metric(result: Result) -> str:
@@ -46,22 +48,19 @@ def error_metric(result: Result) -> str:
     return "mse" if result.study.y.kind == "regression" else "oob_error"
 
 
+def _chance(result: Result, metric: str) -> float:
+    return 0.0 if metric == "partial_r" else result.study.y.chance(metric)
+
+
 def chance_line(ax: Axes, result: Result, metric: str, *, upright: bool = True) -> tuple[Artist, str]:
-    level = result.study.y.chance(metric)
+    level = _chance(result, metric)
     return (ax.axvline if upright else ax.axhline)(level, color=INK, lw=1), "chance"
-
-
-def _guides(ax: Axes, result: Result) -> list[tuple[Artist, str]]:
-    entries = [chance_line(ax, result, result.ordered_by()[0])]
-    if result.facts["luck"] is not None:
-        entries.append((ax.axvline(result.facts["luck"], color=RED, lw=1.2, ls="--"), "best by luck"))
-    return entries
 
 
 def ranking(result: Result, *, top: int = 20, ax: Axes | None = None) -> Axes:
     """The first pathways of a ranking against chance level, or those of a hunt or a test by their p-values.
 
-    A point is filled if its false discovery rate is below 0.2 or, with no test, if it beats the best that luck gives.
+    A point is filled if it passes a false discovery rate of 0.05. A ranking's bars are 95% intervals.
     """
     require(result, "rank", "hunt", "enrich")
     table = result.pathways.head(whole_number("top", top, 1))
@@ -71,14 +70,15 @@ def ranking(result: Result, *, top: int = 20, ax: Axes | None = None) -> Axes:
         name_axes(ax, _LOG_P + " (calibrated)" * (result.kind == "hunt"))
     else:
         metric = result.ordered_by()[0]
-        values, start, entries = table[metric].to_numpy(), result.facts["chance"], _guides(ax, result)
+        values, start, entries = table[metric].to_numpy(), _chance(result, metric), [chance_line(ax, result, metric)]
         name_axes(ax, f"{metric_name(result, metric)}; {'lower' if as_loss(metric, 1) > 0 else 'higher'} is better")
+    passing, words = np.zeros(len(table), dtype=bool), ("", "")
     if "padj" in table:
-        passing, words = table["padj"].to_numpy() < REPORTED_FDR, (f"FDR < {REPORTED_FDR}", f"FDR ≥ {REPORTED_FDR}")
+        passing, words = table["padj"].to_numpy() <= REPORTED_FDR, (f"FDR ≤ {REPORTED_FDR}", f"FDR > {REPORTED_FDR}")
+    if "low" in table and table["low"].notna().any():
+        entries.append((ax.hlines(rows, table["low"], table["high"], color=SKY, lw=2, zorder=1), "95% interval"))
     else:
-        bars = [as_loss(metric, level) for level in (start, result.facts["luck"]) if level is not None]
-        passing, words = as_loss(metric, values) < min(bars), ("", "")
-    ax.hlines(rows, start, values, color=PALE, lw=2, zorder=1)
+        ax.hlines(rows, start, values, color=PALE, lw=2, zorder=1)
     for chosen, face, word in zip((passing, ~passing), (BLUE, "white"), words, strict=True):
         (points,) = ax.plot(values[chosen], rows[chosen], "o", ms=7, color=BLUE, mfc=face, mew=1.3)
         entries += [(points, word)] * bool(word)
@@ -104,7 +104,7 @@ def score_spread(result: Result, *, ax: Axes | None = None) -> Axes:
     ax.stairs(counts, edges, fill=True, color=SKY)
     ax.locator_params(axis="y", integer=True)
     name_axes(ax, metric_name(result, metric), "Pathways")
-    key(ax, _guides(ax, result))
+    key(ax, [chance_line(ax, result, metric)])
     return ax
 
 
@@ -131,7 +131,7 @@ def qq(result: Result, *, published: bool = False, ax: Axes | None = None) -> Ax
     """The pathways' p-values against those of pure noise. ``published`` adds a hunt's uncalibrated ``paper_pval``."""
     series = {"pval": (BLUE, "o", "pval")} | ({"paper_pval": (GREY, "^", "paper_pval")} if published else {})
     if absent := [column for column in series if column not in result.pathways]:
-        raise InputError(f"This result has no {absent[0]}. A ranking has p-values only if it ran permutations.")
+        raise InputError(f"This result has no {absent[0]}. A ranking has none if its test was turned off.")
     ax, entries = canvas(ax), []
     for column, (colour, marker, name) in series.items():
         expected, observed = qq_points(result.pathways[column].dropna().to_numpy())

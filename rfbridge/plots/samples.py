@@ -31,6 +31,8 @@ from rfbridge.plots.style import (
 from rfbridge.stats import descriptive
 from rfbridge.stats.descriptive import OUTLIER_ABOVE
 from rfbridge.stats.outcomes import Classes, Measurement, SurvivalTimes
+from rfbridge.study.model import Study
+from rfbridge.study.overview import Overview
 
 _MOST_NAMES = 8
 _MOST_NAMED_ROWS = 25
@@ -63,7 +65,7 @@ def outliers(
 
 
 def mds(result: Result, pathway: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A map on which samples lie close if they often share a leaf. Misclassified ones are ringed, outliers named."""
+    """A map on which samples lie close if they often share a leaf out of bag. Misclassified ones are ringed."""
     name, table = inside(result, "predictions", pathway)
     ax, (x, y) = canvas(ax), table[["mds1", "mds2"]].to_numpy().T
     entries = group_points(ax, result.study.y, x, y)
@@ -144,4 +146,41 @@ def proximity(result: Result, *, ax: Axes | None = None) -> Axes:
         name_rows(ax, list(table.index[order]))
     name_axes(ax, "Samples, in order of outcome", title=chosen_pathway(result, None))
     group_strip(ax, outcome)
+    return ax
+
+
+def _overview(source: Result | Study) -> tuple[Study, Overview, pd.DataFrame]:
+    """The study, or that of a result; its overview; and that one's row for each of its samples."""
+    study = source if isinstance(source, Study) else source.study
+    if study.overview is None:
+        raise InputError("This run was saved without a look at its data. Build the study again, and plot that.")
+    return study, study.overview, pd.DataFrame(study.overview.samples).set_index("name").reindex(study.expression.index)
+
+
+def pca(source: Result | Study, *, by: Literal["outcome", "batch"] = "outcome", ax: Axes | None = None) -> Axes:
+    """The samples on the first two principal components of the most variable genes, before any adjustment."""
+    study, overview, table = _overview(source)
+    outcome = study.outcome
+    if one_of("by", by, ("outcome", "batch")) == "batch":
+        if overview.batch is None:
+            raise InputError("The sample table has no column that looks like a batch.")
+        codes, names = pd.factorize(table["batch"].fillna("").replace("", "unknown"), sort=True)
+        outcome = Classes(overview.batch, codes, tuple(names))
+    ax, (x, y) = canvas(ax), table[["pc1", "pc2"]].to_numpy().T
+    ax.locator_params(nbins=4)
+    name_axes(ax, *(f"PC {number} ({share:.0%})" for number, share in enumerate(overview.explained, 1)))
+    key(ax, group_points(ax, outcome or Classes("", np.zeros(len(x), dtype=int), ("samples",)), x, y))
+    return ax
+
+
+def sequencing_depth(source: Result | Study, *, ax: Axes | None = None) -> Axes:
+    """Each sample's number of reads, in order of outcome, for a study of read counts."""
+    study, _, table = _overview(source)
+    if "depth" not in table:
+        raise InputError("These data are not read counts, so they have no depth.")
+    ax = canvas(ax)
+    entries = group_points(ax, study.y, places_of(study.y), table["depth"].to_numpy() / 1e6)
+    ax.set(xticks=[], ylim=(0, None))
+    name_axes(ax, "Samples, in order of outcome", "Million reads")
+    key(ax, entries)
     return ax

@@ -19,6 +19,7 @@ from rfbridge.errors import InputError
 from rfbridge.forests.arrays import Features
 from rfbridge.runs.replay import r_script
 from rfbridge.stats.outcomes import Classes, Measurement, Outcome
+from rfbridge.study.model import Study
 from rfbridge.text import quoted
 
 FORMAT, VERSION = "rfbridge reference case", 1
@@ -103,6 +104,11 @@ _HEADER = """\
 #
 # The numbers are the same with the versions and platform in case.json. `rfbridge doctor` names such an Rscript.
 """
+
+
+def require_independent(study: Study) -> None:
+    if study.design.subjects is not None:
+        raise InputError("A reference case holds the published methods, which know no subjects. Leave out --subject.")
 
 
 def checked_names(names: Sequence[str], what: str) -> list[str]:

@@ -18,7 +18,7 @@ from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.forests.single import Forest, backend_for, forest_arguments
 from rfbridge.io.cells import identifiers
 from rfbridge.options import checked_seed, suggestion
-from rfbridge.reference.case import Case, Tables, checked_names
+from rfbridge.reference.case import Case, Tables, checked_names, require_independent
 from rfbridge.reference.spread import DEFAULT_SEEDS, checked_spread_seeds
 from rfbridge.stats.outcomes import Classes, Measurement, Outcome
 from rfbridge.study.model import Study
@@ -169,6 +169,7 @@ def pathway_case(
 
     It has 500 trees unless ``ntree`` says otherwise. The other arguments are as for `forest_case`.
     """
+    require_independent(study)
     if pathway is not None and pathway not in study.gene_sets:
         raise InputError(f"No usable gene set is called {pathway!r}.{suggestion(pathway, study.gene_sets)}")
     table = study.sets_only().expression if pathway is None else study.expression[list(study.gene_sets[pathway])]

@@ -16,10 +16,10 @@ from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.forests.arrays import Features
 from rfbridge.forests.backend import Answer
-from rfbridge.forests.replicates import Replicate, forest_table, gene_depths, grow_plan
+from rfbridge.forests.replicates import Replicate, forest_table, gene_depths, grow_plan, safe_units
 from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.forests.single import Forest
-from rfbridge.reference.case import Case, Tables, checked_names
+from rfbridge.reference.case import Case, Tables, checked_names, require_independent
 from rfbridge.reference.forests import draws_table, forest_tables, spaced
 from rfbridge.reference.spread import checked_spread_seeds
 from rfbridge.runs.execution import study_and_settings
@@ -107,8 +107,11 @@ def hunt_case(
     if fixed := {"background", "permutations", "null_draws"} & set(options):
         raise InputError(f"{min(fixed)} is not part of a reference case, which holds the published hunt only.")
     study, settings = study_and_settings(HuntSettings, expression, outcome, gene_sets, options)
+    require_independent(study)
     hunt = HuntAnalysis(study, settings)
     study, settings = hunt.pool, hunt.settings
+    if safe_units(study.y) != (0, 1):
+        raise InputError("randomForestSRC's trees depend on units as extreme as this outcome's. Standardise it first.")
     checked_names(list(study.gene_sets), "gene set")
     case = HuntCase(
         name=name,

@@ -14,7 +14,7 @@ _MEANINGS = {
     "odds_ratio": "The odds that a gene is significant inside the set, over the odds outside it.",
     "mean_score": "The mean size of the genes' statistics.",
     "z": "How far mean_score is above that of random sets of this size, in standard deviations.",
-    "formula_pval": "The p-value by the formula that takes genes to be independent. For replication only.",
+    **dict.fromkeys(["paper_pval", "formula_pval"], "The p-value by the published method. For replication only."),
     "es": "GSEA's enrichment score: positive where the set's genes have positive statistics.",
     "nes": "The enrichment score over the mean of the permuted scores of its sign.",
     "gsea_fdr": "GSEA's own false discovery rate.",
@@ -58,7 +58,9 @@ def _methods(result: Enrichment) -> list[str]:
         alpha=chosen.alpha,
         gseapy=methods.versioned(result, "gseapy"),
         gsa=methods.versioned(result, "GSA"),
-        ranking="signal-to-noise ratio" if shuffled else "that statistic",
+        ranking="signal-to-noise ratio"
+        if result.study.y.kind == "classes" and result.study.design.plain
+        else "that statistic",
     )
     sentences = [f"Each gene was tested by {result.facts['gene_test']}, and each set scored by {test}."]
     if chosen.permutations:

@@ -13,7 +13,7 @@ from rfbridge.report.shared import chips, gene_table, reading_guide
 
 _BEST_GENES = 200
 _MEANINGS = {
-    "pval": "The calibrated test's p-value, which orders the rows; not adjusted for the number of pathways.",
+    "pval": "Do the set's genes matter more than other genes? Not adjusted for the number of pathways, so quote padj.",
     "mean_depth": "Mean minimal depth of the set's genes: how near the root they first split. Lower is better.",
     "centred_depth": "The same, less each forest's mean; below zero is nearer the root than the average gene.",
     "z": "The published random-set score. For replication only.",
@@ -24,7 +24,7 @@ _MEANINGS = {
 _DEPTHS = (
     "Minimal depth is how near the root of a tree a gene first splits; the lower, the more predictive. A pathway "
     "stands out if its curve of depths lies above and left of the grey one of all genes. The threshold is "
-    "randomForestSRC's cut for selecting single genes. Among thousands of genes it is often off the scale, and the "
+    "the paper's cut for selecting single genes. Among thousands of genes it is often off the scale, and the "
     "test does not use it."
 )
 
@@ -49,6 +49,7 @@ def content(result: Hunt) -> Content:
     return Content(
         title="Pathway hunting by minimal depth",
         overview=[
+            *shared.group_table(result),
             *shared.charts(result, "The longer the line, the stronger the evidence."),
             shared.qq_chart(result, published=True, size=shared.HALF),
             Chart("Can the genes predict at all?", tested, partial(plots.held_out_error, result), shared.HALF),
@@ -76,5 +77,7 @@ def _methods(result: Hunt) -> list[str]:
         "each set.",
         "In place of the published random-set test, which takes genes to be independent, p-values came from rfbridge's "
         f"approximate permutation test: the observed depths were reassigned to the genes in order of {order}.",
+        "That test is competitive: it asks whether a set's genes matter more than other genes.",
         methods.ADJUSTED,
+        *shared.group_sentences(result),
     ]

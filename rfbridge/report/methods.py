@@ -8,6 +8,8 @@ from rfbridge.analyses.base import Result
 from rfbridge.analyses.hunt import Hunt
 from rfbridge.analyses.inspect import Inspection
 from rfbridge.analyses.rank_result import Ranking
+from rfbridge.study.counts import LEAST_READS, enough_samples
+from rfbridge.study.model import Study
 from rfbridge.text import counted
 
 PANG = (
@@ -57,3 +59,34 @@ def forest_sentence(result: Ranking | Hunt | Inspection, package: str) -> str:
 
 def forest_references(package: str) -> list[str]:
     return [_PACKAGES[package][1], R_CORE]
+
+
+def design_sentences(study: Study) -> list[str]:
+    """What was done about read counts, subjects and covariates."""
+    sentences, design, named = [], study.design, study.settings.design_columns()
+    if (normalization := study.preprocessing.normalization) is not None:
+        thinned = " after binomial thinning to a common depth" if normalization.thinned_to else ""
+        sentences.append(
+            f"Read counts were normalised by the median of ratios (Anders and Huber 2010){thinned}, and taken as "
+            f"log2(count + 1). Genes without {LEAST_READS} reads in {enough_samples(design.n)} samples were dropped."
+        )
+    if design.subjects is not None:
+        how = {
+            "between": "between subjects",
+            "within": "within subjects, on whose means the genes were centred",
+            "both": "within subjects and between those of equal size",
+        }
+        sentences.append(
+            f"The samples came from {counted(len(design.first_samples), 'subject')} ({named[0][1]}). Whole subjects "
+            f"were held out for every prediction, and the outcome was permuted {how[design.comparison]}."
+        )
+    if design.covariates is not None:
+        names, also = (
+            ", ".join(name for flag, name in named if flag == "--adjust"),
+            "" if design.fitted is None else " and the outcome",
+        )
+        sentences.append(
+            f"The genes{also} were adjusted for {names} by linear regression, and the outcome was permuted only among "
+            "samples that were alike in those."
+        )
+    return sentences

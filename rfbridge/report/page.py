@@ -10,6 +10,7 @@ import re
 import threading
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,13 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 
+from rfbridge import plots
 from rfbridge.analyses.base import Result
 from rfbridge.plots.graph import write_network
 from rfbridge.plots.style import GREY, INK, named_rows
-from rfbridge.report.methods import data_sentence
-from rfbridge.report.parts import PANEL, Chart, Content, Table, columns_of, numbered
+from rfbridge.report.methods import data_sentence, design_sentences
+from rfbridge.report.parts import PANEL, SMALL, Chart, Content, Section, Table, columns_of, numbered
+from rfbridge.report.shared import direction_meaning
 from rfbridge.text import counted
 
 _LOOK: dict[str, Any] = {
@@ -116,14 +119,27 @@ def render(result: Result, content: Content) -> str:
         pathways=_pathway_table(result, content),
         anchors=anchors,
         paint=paint,
+        data=_data_section(result),
         left_out=_left_out(result.skipped),
-        methods=" ".join([data_sentence(result), *content.methods]),
+        methods=" ".join([data_sentence(result), *design_sentences(result.study), *content.methods]),
         settings={
             name: json.dumps(value, ensure_ascii=False, default=str) for name, value in result.settings.record().items()
         },
     )
     paint.warn()
     return page
+
+
+def _data_section(result: Result) -> Section | None:
+    if (overview := result.study.overview) is None:
+        return None
+    charts = [Chart("Samples by outcome", "Before any adjustment.", partial(plots.pca, result), SMALL)]
+    if overview.batch is not None:
+        caption = "Batches that lie apart differ in expression."
+        charts.append(Chart(f"Samples by {overview.batch}", caption, partial(plots.pca, result, by="batch"), SMALL))
+    if "depth" in overview.samples:
+        charts.append(Chart("Sequencing depth", "Before normalising.", partial(plots.sequencing_depth, result), SMALL))
+    return Section("A look at the data", charts, overview.describe())
 
 
 def _tiles(result: Result) -> list[tuple[str, str]]:
@@ -140,7 +156,7 @@ def _pathway_table(result: Result, content: Content) -> Table:
     sets, table = result.study.gene_sets, result.pathways
     if len(table) == 1:
         return Table("", "", columns_of(table, content.meanings))
-    columns = columns_of(numbered(table), content.meanings)
+    columns = columns_of(numbered(table), {"direction": direction_meaning(result.study.y), **content.meanings})
     caption = "Click a heading to sort. Every digit is in pathways.tsv."
     if sum(len(sets.get(name, ())) for name in table["pathway"]) > _SEARCHABLE_MEMBERS:
         return Table("", caption, columns, browsable=True)
@@ -150,7 +166,10 @@ def _pathway_table(result: Result, content: Content) -> Table:
 
 
 def _left_out(skipped: pd.DataFrame) -> list[tuple[str, list[str], int]]:
-    """For each common reason: a heading, the first names, and how many more there are."""
+    """For each common reason: a heading, the first names, and how many more there are.
+
+    Samples are only counted. The page is sent to others, and a reason can say something private about a person.
+    """
     groups = []
     for kind, noun in _NOUNS.items():
         rows = skipped[skipped["kind"] == kind]
@@ -158,7 +177,7 @@ def _left_out(skipped: pd.DataFrame) -> list[tuple[str, list[str], int]]:
         parts = [(reason, rows.loc[rows["reason"] == reason, "name"]) for reason in common]
         for reason, names in [*parts, ("other reasons", rows.loc[~rows["reason"].isin(common), "name"])]:
             if len(names):
-                shown = list(names.head(_NAMES_A_REASON))
+                shown = [] if kind == "sample" else list(names.head(_NAMES_A_REASON))
                 groups.append((f"{counted(len(names), noun)}: {reason}", shown, len(names) - len(shown)))
     return groups
 
@@ -167,7 +186,7 @@ def write_report(result: Result, folder: Path) -> None:
     """Write ``report.html`` into a folder, and ``network.graphml`` for a ranking or a hunt."""
     if (content := _content(result)).network:
         write_network(result, folder / "network.graphml")
-    (folder / "report.html").write_text(render(result, content), encoding="utf-8", errors="replace")
+    (folder / "report.html").write_text(render(result, content), encoding="utf-8", newline="\n", errors="replace")
 
 
 def _content(result: Result) -> Content:

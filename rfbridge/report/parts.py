@@ -21,6 +21,16 @@ MEANINGS = {
     "mse": "Out-of-bag mean squared error.",
     "pval": "The p-value, not adjusted for the number of pathways.",
     "padj": "False discovery rate (Benjamini-Hochberg).",
+    "group": "Leading pathways with one number owe their result to the same genes or the same signal.",
+    "shared_genes": "The strongest genes that several of the group's pathways hold.",
+    "added_pval": "Does the group's best pathway add to the prediction of those before it? Only a guide.",
+    "adds": "Whether it does, allowing for the number of groups.",
+    "partial_r": "The correlation of the out-of-bag prediction with the outcome, given the covariates; 0 is none.",
+    "low": "The lower end of a 95% interval for the score that orders the rows.",
+    "high": "The upper end of that interval.",
+    "selected": "Whether the gene's depth is within the threshold of Chen and Ishwaran.",
+    "covariate_oob_error": "The out-of-bag error of a forest on the covariates alone.",
+    "covariate_var_explained": "Percent of the unadjusted measurement's variance that the covariates alone explain.",
     "permutations": "Shuffled outcomes tried before the test stopped.",
     "top_genes": "Up to five leading genes, best first.",
     "mean_decrease_accuracy": "Accuracy lost when the gene's values are shuffled; higher is more important.",
@@ -83,7 +93,7 @@ def columns_of(frame: pd.DataFrame, meanings: Mapping[str, str] | None = None) -
             digits = _digits(values.replace([math.inf, -math.inf], math.nan))
             cells = [number(value, digits) for value in values.tolist()]
         elif kind in "iu":
-            cells = [f"{value:,}" for value in values.tolist()]
+            cells = ["" if pd.isna(value) else f"{value:,}" for value in values.tolist()]
         elif kind == "b":
             cells = ["yes" if value else "" for value in values]
         else:

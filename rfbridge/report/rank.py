@@ -9,6 +9,7 @@ import pandas as pd
 from rfbridge import plots
 from rfbridge.analyses.rank import RECURRING
 from rfbridge.analyses.rank_result import Ranking
+from rfbridge.analyses.rank_tests import pool_size
 from rfbridge.forests.single import backend_for
 from rfbridge.plots.pathways import metric_name
 from rfbridge.plots.selection import looked_into
@@ -19,6 +20,7 @@ from rfbridge.stats.pvalues import ENOUGH
 from rfbridge.text import counted
 
 _MOST_SECTIONS = 50
+_PVAL = "Does the set predict the outcome? Not adjusted for the number of pathways, so quote padj."
 
 
 def content(result: Ranking) -> Content:
@@ -40,22 +42,18 @@ def content(result: Ranking) -> Content:
         guide.append(f"The first {len(names)} pathways are shown; genes.tsv and predictions.tsv have the others too.")
     return Content(
         title="Pathways ranked by random forests",
-        overview=_overview(result, bool(names)),
+        overview=[*shared.group_table(result), *_overview(result, bool(names))],
         sections=[*_removal(result), *sections, *_outliers("Outliers in the top pathways", result.outliers)],
         guide=[*guide, shared.MORE] if names else [],
         methods=_methods(result, package),
         references=[methods.PANG, *methods.forest_references(package)],
-        meanings=shared.meanings(result),
+        meanings=shared.meanings(result) | {"pval": _PVAL},
         network=True,
     )
 
 
 def _overview(result: Ranking, looked: bool) -> list[Chart]:
-    caption = "Each line starts at chance, the score of a prediction that ignores the genes."
-    if result.facts["luck"] is not None:
-        caption += (
-            " Filled points pass the dashed line, which the best pathway reaches by luck about one time in twenty."
-        )
+    caption = "Chance is the score of a prediction that ignores the genes. The best of many pathways is optimistic."
     charts = shared.charts(result, caption, network=looked)
     charts.append(Chart("All pathways", "How the scores are spread.", partial(plots.score_spread, result), SMALL))
     if "pval" in result.pathways:
@@ -85,7 +83,7 @@ def _removal(result: Ranking) -> list[Section]:
 
 def _methods(result: Ranking, package: str) -> list[str]:
     chosen = result.settings
-    metric = metric_name(result, result.metric)
+    metric = metric_name(result, result.ordered_by()[0])
     metric = metric[0].lower() + metric[1:]
     trees = f"Each forest had {chosen.ntree:,} trees."
     if (fewest := result.pathways["ntree"].min()) < chosen.ntree:
@@ -104,6 +102,16 @@ def _methods(result: Ranking, package: str) -> list[str]:
             f"We removed {counted(len(removed), 'sample')} flagged in at least {RECURRING} top sets, leaving those "
             "counted above, and ranked the sets again; the errors after removal are optimistic."
         )
+    sentences += shared.group_sentences(result)
+    if chosen.test == "fast":
+        return [
+            *sentences,
+            "Each set was tested for whether it predicts the outcome, by the correlation of the outcome with the "
+            f"out-of-bag predictions of a forest of {result.facts['test_ntree']:,} trees. One null distribution was "
+            f"pooled from {pool_size(len(result.pathways)):,} such forests on permuted outcomes, allowing for each "
+            "set's size and correlation.",
+            methods.ADJUSTED,
+        ]
     if not chosen.permutations:
         return [*sentences, "No significance test was run."]
     further = f" ({chosen.leading_permutations:,} for the leading sets)" * bool(chosen.leading_permutations)

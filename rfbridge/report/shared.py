@@ -17,12 +17,14 @@ from PIL import Image
 
 from rfbridge import plots
 from rfbridge.analyses.base import Result
+from rfbridge.analyses.groups import direction_words, group_findings
+from rfbridge.analyses.hunt import Hunt
 from rfbridge.analyses.inspect import Inspection
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.plots.genes import HEAT_COLOURS, HEAT_LIMIT, MEASURES, heat_values
 from rfbridge.plots.selection import inside, looked_into, merit, scored_genes
 from rfbridge.plots.style import groups_of, places_of, rows_size
-from rfbridge.report.parts import MEANINGS, PANEL, SMALL, Chart, Column, Table, number
+from rfbridge.report.parts import MEANINGS, PANEL, SMALL, Chart, Column, Table, columns_of, number
 from rfbridge.stats.descriptive import OUTLIER_ABOVE
 from rfbridge.stats.outcomes import Outcome
 
@@ -52,6 +54,7 @@ def gene_table(result: Result, pathway: str, caption: str = "") -> Table:
     columns = [
         Column("Gene", [_NAME.format(gene) for gene in shown["gene"]], "gene"),
         Column(MEASURES[column], bars, "bar", MEANINGS[column]),
+        *columns_of(shown.filter(["effect"]), {"effect": effect_meaning(result.study.y)}),
         Column(_outcome_heading(result.study.y), strips, "strip"),
     ]
     return Table(f"Leading genes ({len(shown)} of {len(genes):,})", caption, columns)
@@ -102,11 +105,16 @@ def qq_chart(result: Result, *, published: bool = False, size: tuple[float, floa
 
 _MOST_NAMES = 15
 _Panel = tuple[Callable[..., Axes], str, str]
-_MAP: _Panel = (plots.mds, "Map of the samples", "On the map, samples lie close if they often end in the same leaf.")
+_MAP: _Panel = (
+    plots.mds,
+    "Map of the samples",
+    "On the map, samples lie close if they often end in the same leaf of trees that saw neither.",
+)
 _OUTLIERS: _Panel = (
     plots.outliers,
     "Outliers",
-    f"An outlier, above the dashed line at {OUTLIER_ABOVE}, shares leaves with unusually few or many samples like it.",
+    f"An outlier, above the dashed line at {OUTLIER_ABOVE}, shares leaves with unusually few or many samples like it. "
+    "That counts all trees, as the paper does, and not only those out of bag.",
 )
 _VOTES: _Panel = (
     plots.predictions,
@@ -161,7 +169,7 @@ def chips(row: Mapping[Any, Any], columns: Iterable[str]) -> dict[str, str]:
 
 
 def score_columns(result: Ranking) -> list[str]:
-    return [result.study.y.metrics[0], result.metric, "pval", "padj"]
+    return [result.study.y.metrics[0], result.ordered_by()[0], "pval", "padj"]
 
 
 def meanings(result: Result) -> dict[str, str]:
@@ -178,10 +186,38 @@ def forest_name(result: Result) -> str:
 def importance_sentence(result: Ranking | Inspection, whose: str) -> str:
     return (
         f"For {whose}, a second forest of {result.settings.importance_ntree:,} trees gave gene importance "
-        f"({_IMPORTANCE[result.study.y.kind]}) and sample proximities, from which came a multidimensional "
-        f"scaling and outlier scores; a score above {OUTLIER_ABOVE} marked an outlier."
+        f"({_IMPORTANCE[result.study.y.kind]}) and sample proximities. Out-of-bag proximities gave a multidimensional "
+        f"scaling, and those from all trees gave outlier scores; a score above {OUTLIER_ABOVE} marked an outlier."
     )
 
 
 def balance_sentences(result: Ranking | Inspection) -> list[str]:
     return ["Each tree drew as many samples from each class as the smallest has."] * result.settings.balance
+
+
+def effect_meaning(outcome: Outcome) -> str:
+    scale = {"classes": "Cohen's d", "regression": "The correlation", "survival": "The log hazard ratio per SD"}
+    return f"{scale[outcome.kind]}: positive for a gene that is {direction_words(outcome)['up']}."
+
+
+def direction_meaning(outcome: Outcome) -> str:
+    words = direction_words(outcome)
+    return f"Up: the strongest genes are {words['up']}. Down: they are {words['down']}. Mixed: some go each way."
+
+
+def group_table(result: Ranking | Hunt) -> list[Table]:
+    """The groups, where they are findings."""
+    if result.groups is None or not group_findings(result.pathways, result.groups, result.study.y):
+        return []
+    meanings = {"n_pathways": "Leading pathways in the group.", "direction": direction_meaning(result.study.y)}
+    caption = f"Each group is one finding, named by its best pathway. {meanings['direction']}"
+    return [Table("The findings", caption, columns_of(result.groups, meanings), browsable=True)]
+
+
+def group_sentences(result: Ranking | Hunt) -> list[str]:
+    if result.groups is None or result.groups.empty:
+        return []
+    return [
+        "Leading sets were grouped where they shared their strongest genes, or their predictions correlated given "
+        "the outcome."
+    ]

@@ -22,7 +22,7 @@ from rfbridge.engine.local import IDLE_WORKER_BYTES, worker_count
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.options import Settings, options_of, split_options
-from rfbridge.runs.folder import RunFolder
+from rfbridge.runs.folder import OutputFolder, claim_for_run, write_run
 from rfbridge.runs.settings import RunSettings
 from rfbridge.runs.storage import load
 from rfbridge.study.build import assemble_study
@@ -34,16 +34,18 @@ S = TypeVar("S", bound=Settings)
 
 def execute(analysis: Analysis[R], run: RunSettings) -> R:
     """Run an analysis. With ``outdir``, finished forests are kept there as they come, and the result is saved."""
+    analysis.study.require_unconfounded()
     if analysis.uses_r and run.scheduler is None:
         worker_count(1, analysis.estimate().task_bytes)
     with contextlib.ExitStack() as stack:
-        folder = None if run.outdir is None else stack.enter_context(RunFolder(run.outdir, overwrite=run.overwrite))
+        folder = None if run.outdir is None else stack.enter_context(OutputFolder(run.outdir, overwrite=run.overwrite))
         journal = folder.journal if folder and analysis.uses_r else None
         with Runner(jobs=run.jobs, scheduler=run.scheduler, journal=journal, progress=run.progress) as runner:
             versions = (runner.versions if analysis.uses_r else {}) | _python_versions()
             identity = _identity(analysis, versions)
             if folder:
-                folder.claim(identity, analysis.study)
+                claim_for_run(folder, identity, analysis.study, [run.identity for run in analysis.starts_from])
+                folder.keep_work_of(identity)
             result = analysis.run(runner)
         result = replace(
             result,
@@ -53,7 +55,7 @@ def execute(analysis: Analysis[R], run: RunSettings) -> R:
             notes=(*result.notes, *(f"R warned: {message}" for message in sorted(runner.warnings))),
         )
         if folder:
-            folder.write(result, report=run.report)
+            write_run(folder, result, report=run.report)
     return result
 
 
@@ -72,6 +74,7 @@ def _identity(analysis: Analysis[R], versions: dict[str, str]) -> str:
         list(table.columns),
         vars(study.y),
         study.gene_sets,
+        study.design.arrays(),
     ]
     return hashlib.sha256(
         wire.encode([type(analysis).__name__, analysis.settings.record(), dict(analysis.facts), versions, inputs])

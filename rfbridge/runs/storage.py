@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -15,6 +15,7 @@ import pandas as pd
 from rfbridge.analyses import ANALYSES
 from rfbridge.analyses.base import Result
 from rfbridge.errors import InputError
+from rfbridge.io.files import checksum
 from rfbridge.runs.replay import replay_script
 from rfbridge.runs.tables import read_table, write_table
 from rfbridge.stats.outcomes import KINDS, Classes
@@ -36,7 +37,7 @@ def write_tables(result: Result, folder: Path) -> dict[str, Any]:
     layouts = {name: write_table(table, folder / f"{name}.tsv") for name, table in tables.items()}
     write_study(result.study, folder)
     if script := replay_script(result):
-        (folder / "replay.R").write_text(script, encoding="utf-8")
+        (folder / "replay.R").write_text(script, encoding="utf-8", newline="\n")
     return {
         "format_version": FORMAT_VERSION,
         "kind": result.kind,
@@ -55,7 +56,7 @@ def write_tables(result: Result, folder: Path) -> dict[str, Any]:
 
 
 def write_record(record: dict[str, Any], path: Path) -> None:
-    path.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8", newline="\n")
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:
@@ -71,9 +72,16 @@ def migrated(record: dict[str, Any]) -> dict[str, Any]:
             "facts": record["facts"] | facts,
             "input_options": {"min_size": smallest, "normalize": "none"},
         }
+        if record["kind"] in ("rank", "inspect"):
+            settings["test"] = "none"
         if record["kind"] == "inspect":
             settings["remove_outliers"] = False
     return record
+
+
+def changed_files(folder: Path, checksums: Mapping[str, str]) -> list[str]:
+    """The files that are still there, but not as they were written."""
+    return [name for name, known in checksums.items() if (folder / name).is_file() and checksum(folder / name) != known]
 
 
 def load(run_dir: str | os.PathLike[str]) -> Result:
@@ -86,6 +94,16 @@ def load(run_dir: str | os.PathLike[str]) -> Result:
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer rfbridge. Upgrade to open it.")
         record = migrated(record)
+        read = {
+            name: known
+            for name, known in record.get("checksums", {}).items()
+            if name.endswith((".tsv", ".f64", ".json"))
+        }
+        if edited := changed_files(folder, read):
+            raise InputError(
+                f"{folder / edited[0]} is damaged or was edited after it was saved, so the run cannot be trusted. Put "
+                "the file back as it was, or run the analysis again."
+            )
         kind = ANALYSES[record["kind"]].load().result
         layouts = record["tables"]
         names = [item.name for item in fields(kind) if item.name in layouts]
@@ -123,6 +141,8 @@ def write_study(study: Study, folder: Path) -> None:
     arrays = study.y.arrays()
     _write_numbers(study.expression.to_numpy(), inputs / "expression.f64")
     _write_numbers(np.column_stack(list(arrays.values())), inputs / "outcome.f64")
+    for name, values in study.design.arrays().items():
+        _write_numbers(values, inputs / f"{name}.f64")
     names: dict[str, Any] = {
         "samples": list(study.expression.index),
         "genes": list(study.expression.columns),
@@ -130,17 +150,23 @@ def write_study(study: Study, folder: Path) -> None:
         "gene_sets": study.gene_sets,
         "aliases": study.aliases,
         "preprocessing": asdict(study.preprocessing),
-        "design": {"comparison": study.design.comparison}
-        | {name: values.tolist() for name, values in study.design.arrays().items()},
+        "design": {"comparison": study.design.comparison, "arrays": list(study.design.arrays())},
         "overview": study.overview and asdict(study.overview),
     }
     if isinstance(study.outcome, Classes):
         names["levels"] = study.outcome.levels
-    (inputs / "names.json").write_text(json.dumps(names, ensure_ascii=False), encoding="utf-8")
+    (inputs / "names.json").write_text(json.dumps(names, ensure_ascii=False), encoding="utf-8", newline="\n")
     # The same again as tables, since base R reads no JSON.
     members = [" ".join(map(str, columns + 1)) for columns in study.set_columns().values()]
     write_table(pd.DataFrame({"pathway": list(study.gene_sets), "columns": members}), inputs / "sets.tsv")
     write_table(pd.DataFrame({"gene": study.expression.columns}), inputs / "genes.tsv")
+
+
+def _read_design(inputs: Path, n: int, arrays: Sequence[str] = (), **parts: Any) -> Design:
+    for name in {"subjects", "strata", "covariates", "fitted"}.intersection(arrays):
+        values = np.fromfile(inputs / f"{name}.f64", "<f8").reshape(-1, n).T
+        parts[name] = values if name == "covariates" else values[:, 0].astype(float if name == "fitted" else int)
+    return Design(n, **parts)
 
 
 def read_study(folder: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -> Study:
@@ -153,9 +179,6 @@ def read_study(folder: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -
     outcome: dict[str, Any] = {"levels": tuple(names["levels"])} if "levels" in names else {}
     for name, column in zip(described["columns"], columns, strict=True):
         outcome[name] = column.astype(np.int32) if name in ("codes", "event") else column
-    design: dict[str, Any] = {
-        name: np.array(part) if isinstance(part, list) else part for name, part in names.get("design", {}).items()
-    }
     normalization = (done := names.get("preprocessing", {})).get("normalization")
     return Study(
         expression=pd.DataFrame(values, names["samples"], names["genes"], copy=False),
@@ -163,7 +186,7 @@ def read_study(folder: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -
         gene_sets={name: tuple(genes) for name, genes in names["gene_sets"].items()},
         aliases={name: tuple(genes) for name, genes in names["aliases"].items()},
         samples=pd.DataFrame(index=names["samples"]),
-        design=Design(n, **design),
+        design=_read_design(inputs, n, **names.get("design", {})),
         settings=StudySettings.from_record(record["input_options"]),
         preprocessing=Preprocessing(**done | {"normalization": normalization and Normalization(**normalization)}),
         overview=Overview(**names["overview"]) if names.get("overview") else None,

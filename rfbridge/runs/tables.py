@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -13,7 +13,13 @@ import pandas as pd
 _FORMULA = r"'*(?![+-][0-9]+(?:\.[0-9]+)?\Z)\s*[=+\-@]"
 _NEEDS_GUARD, _GUARDED = re.compile(_FORMULA), re.compile("'" + _FORMULA)
 _TYPES = {"i": "integer", "u": "integer", "f": "number", "b": "boolean"}
-_DTYPES: dict[str, Any] = {"integer": "int64", "number": "float64", "boolean": "bool", "text": str}
+_DTYPES: dict[str, Any] = {
+    "integer": "int64",
+    "integer or empty": "Int64",
+    "number": "float64",
+    "boolean": "bool",
+    "text": str,
+}
 
 
 def guard(text: str) -> str:
@@ -24,12 +30,12 @@ def unguard(text: str) -> str:
     return text[1:] if _GUARDED.match(text) else text
 
 
-def write_table(table: pd.DataFrame, path: Path) -> dict[str, Any]:
+def write_table(table: pd.DataFrame, path: Path | BinaryIO) -> dict[str, Any]:
     """Write a table, with its index first if that has a name. Return what `read_table` needs to restore it."""
     indexed = table.index.name is not None
     flat = table.reset_index(allow_duplicates=True) if indexed else table
     header = [guard(str(name)) for name in flat.columns]
-    types = [_TYPES.get(dtype.kind, "text") for dtype in flat.dtypes]
+    types = ["integer or empty" if dtype == "Int64" else _TYPES.get(dtype.kind, "text") for dtype in flat.dtypes]
     flat = flat.set_axis(range(len(header)), axis=1)
     texts = list(header)
     for column in [column for column, kind in enumerate(types) if kind == "text"]:
@@ -55,6 +61,7 @@ def read_table(path: Path, layout: dict[str, Any]) -> pd.DataFrame:
         dtype={column: _DTYPES[kind] for column, kind in enumerate(types) if kind != "number"},
         converters=dict.fromkeys(numbers, lambda text: float(text or "nan")),  # pandas 2's parser can miss a last bit
         keep_default_na=False,
+        na_values={column: [""] for column, kind in enumerate(types) if kind == "integer or empty"},
         skip_blank_lines=False,
         encoding="utf-8",
     ).astype(dict.fromkeys(numbers, _DTYPES["number"]))

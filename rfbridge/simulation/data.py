@@ -14,6 +14,7 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.options import suggestion
+from rfbridge.runs.folder import save_files
 from rfbridge.study.build import assemble_study
 from rfbridge.study.outcome import Survival
 from rfbridge.study.settings import StudySettings
@@ -45,7 +46,7 @@ class Simulation:
 
     def save(self, outdir: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write ``expression.tsv``, ``samples.tsv`` and ``sets.gmt``, with ``truth.tsv`` and ``model.txt``."""
-        folder, outcome = Path(outdir).expanduser(), self.outcome
+        outcome = self.outcome
         samples = pd.concat([outcome.time, outcome.event] if isinstance(outcome, Survival) else [outcome], axis=1)
         truth = [("pathway", name) for name in self.causal_pathways] + [("gene", name) for name in self.causal_genes]
         tsv: dict[str, Any] = {"sep": "\t", "lineterminator": "\n"}
@@ -56,15 +57,9 @@ class Simulation:
             "truth.tsv": pd.DataFrame(truth, columns=["kind", "name"]).to_csv(index=False, **tsv),
             "model.txt": self.model + "\n",
         }
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file. The output must be a folder.")
-        for name, text in texts.items():
-            if not overwrite and (folder / name).exists() and (folder / name).read_bytes() != text.encode():
-                raise InputError(f"{folder / name} holds other data. Choose another folder, or use --overwrite.")
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            (folder / name).write_bytes(text.encode())
-        return folder
+        return save_files(
+            outdir, "simulation.json", {name: text.encode() for name, text in texts.items()}, overwrite=overwrite
+        )
 
 
 def gmt_text(gene_sets: Mapping[str, Sequence[str]]) -> str:

@@ -52,6 +52,10 @@ class MarginalScores:
         batch, cuts = len(orders), np.arange(len(_QUANTILES), dtype=np.uint8)[:, None, None]
         scores = [column[orders.T] for column in self._scores.T]
         weights = np.full((self.n, 1), 1 / self.n, np.float32) if self._weights is None else self._weights[orders.T]
+        if (np.sort(orders, axis=1) != np.arange(self.n)).any():
+            # Subjects of unequal size changed places, so some outcomes now count more often than others.
+            shares = weights / weights.sum(axis=0)
+            scores, weights = [one - shares * one.sum(axis=0) for one in scores], shares
         result = np.empty((batch, self.p), dtype=np.float32)
         for start in range(0, self.p, _BLOCK):
             if stop and stop.is_set():

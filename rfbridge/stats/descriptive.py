@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import sparse
 
 from rfbridge.stats.outcomes import Classes, Measurement, Outcome, SurvivalTimes
 
@@ -102,3 +103,20 @@ def principal_coordinates(inner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values, vectors = np.linalg.eigh(inner)
     points = (vectors * np.sqrt(values.clip(0)))[:, :-3:-1]
     return points * np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1), values.clip(0)[:-3:-1]
+
+
+def proximity_of(leaves: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
+    """From each sample's leaf in each tree: the share of trees in which two samples end in one leaf.
+
+    With ``counted``, only the trees that it marks for both samples count, as with R's ``oob.prox``.
+    """
+    n, ntree = leaves.shape
+    samples, trees = np.nonzero(np.ones_like(leaves) if counted is None else counted)
+    nodes = trees * (int(leaves.max()) + 1) + leaves[samples, trees].astype(np.int64)
+    members = sparse.csr_array((np.ones(len(nodes), np.int32), (samples, nodes)), shape=(n, nodes.max(initial=0) + 1))
+    marks = None if counted is None else counted.astype(np.float32)
+    proximity = (members @ members.T).toarray() / (
+        ntree if marks is None else np.maximum(marks @ marks.T, 1).astype(float)
+    )
+    np.fill_diagonal(proximity, 1)
+    return proximity

@@ -17,12 +17,13 @@ METRIC_NAMES = {
     "brier": "class-balanced Brier score",
     "var_explained": "percent variance explained",
     "mse": "mean squared error",
+    "partial_r": "partial correlation given the covariates",
 }
 
 
 def as_loss(metric: str, score: Any) -> Any:
     """A score turned so that lower is better, or a loss turned back."""
-    return -score if metric == "var_explained" else score
+    return -score if metric in ("var_explained", "partial_r") else score
 
 
 def log_rank_scores(time: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ def curve_error(curve: np.ndarray) -> float:
     ``t * curve[t]`` is close to a sum of one independent term a tree, so its steps give that term's variance.
     """
     trees = np.arange(len(curve) // 2, len(curve)) + 1
-    if len(trees) < 3 or np.isnan(curve[trees - 1]).any():
+    if len(trees) < 3:
         return np.nan
     return float(np.sqrt(_VARIANCE_FACTOR * np.diff(curve[trees - 1] * trees).var() / len(curve)))
 
@@ -44,18 +44,6 @@ def contenders(losses: np.ndarray, places: int) -> np.ndarray:
     if places >= len(losses):
         return np.ones(len(losses), dtype=bool)
     return ~(losses > np.partition(losses, places - 1, axis=0)[places - 1]).all(axis=1)
-
-
-def luck_level(shuffled_losses: np.ndarray, n_sets: int) -> float:
-    """Roughly, the loss that the best of ``n_sets`` forests gets below one time in twenty when there is no signal.
-
-    It is a normal prediction bound, with Bonferroni's correction, from the losses of forests on shuffled outcomes.
-    """
-    from scipy import special
-
-    count = len(shuffled_losses)
-    spread = shuffled_losses.std(ddof=1) * np.sqrt(1 + 1 / count)
-    return float(shuffled_losses.mean() + special.stdtrit(count - 1, 0.05 / n_sets) * spread)
 
 
 def cv_errors(predicted: np.ndarray, codes: np.ndarray, folds: int) -> np.ndarray:

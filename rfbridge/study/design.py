@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from rfbridge.stats.gene_tests import basis_of
+from rfbridge.stats.gene_tests import basis_of, standardised
 from rfbridge.stats.outcomes import Outcome
 from rfbridge.stats.sampler import RSampler
 
@@ -142,7 +142,7 @@ class Design:
         return np.flatnonzero(np.isin(self.units, sampler.sample(count, int(TRAINING_SHARE * count))))
 
     def folds(self, seed: int, groups: np.ndarray, folds: int, repeats: int) -> np.ndarray:
-        """Samples by repeats: each one's fold, from 0. Subjects are shuffled, grouped by class and dealt out in turn."""
+        """Samples by repeats: each one's fold, from 0. Subjects are shuffled, grouped by class and dealt in turn."""
         sampler, groups = RSampler(seed), groups[self.first_samples]
         dealt = np.empty((len(groups), repeats), dtype=np.int64)
         for repeat in range(repeats):
@@ -156,17 +156,41 @@ class Design:
         drawn = [np.bincount(sampler.sample(size, replace=True), minlength=size) for _ in range(count)]
         return np.column_stack(drawn)[self.units]
 
+    def random_bootstraps(self, seed: int, count: int = 1000) -> np.ndarray:
+        """As `bootstraps`, from NumPy's generator: for intervals, which R never replays."""
+        size = len(self.first_samples)
+        return np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), count).T[self.units].astype(float)
+
+    def beyond(self, columns: np.ndarray) -> Self:
+        """The design with these among its covariates too."""
+        more = standardised(columns)
+        return replace(self, covariates=more if self.covariates is None else np.hstack([self.covariates, more]))
+
     def by_subject(self, values: np.ndarray) -> np.ndarray:
         """The mean of each subject's rows."""
-        weights = 1 / np.bincount(self.units)[self.units]
-        return sparse.csr_array((weights, (self.units, np.arange(self.n)))) @ values
+        return self._averaging @ values
+
+    @cached_property
+    def _averaging(self) -> sparse.csr_array:
+        return sparse.csr_array((1 / np.bincount(self.units)[self.units], (self.units, np.arange(self.n))))
 
     def _centred(self, values: np.ndarray) -> np.ndarray:
         return values - (self.by_subject(values)[self.units] if self.comparison == "within" else values.mean(axis=0))
 
     def adjusted(self, values: np.ndarray) -> np.ndarray:
         """Samples by columns, less their means (each subject's own, in pairs) and what the covariates explain."""
-        return _residuals(self._centred(values), None if self.covariates is None else self._centred(self.covariates))
+        centred = self._centred(values)
+        return centred if self.covariates is None else centred - self._basis @ (self._basis.T @ centred)
+
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        return np.empty((self.n, 0)) if self.covariates is None else basis_of(self._centred(self.covariates))
+
+    @cached_property
+    def _of_subjects(self) -> Design:
+        return Design(
+            len(self.first_samples), covariates=None if self.covariates is None else self.by_subject(self.covariates)
+        )
 
     def independent(self, values: np.ndarray) -> tuple[np.ndarray, int]:
         """Adjusted values as a linear model takes them, and their degrees of freedom.
@@ -174,18 +198,9 @@ class Design:
         Where the outcome belongs to the subject, there is one row for each subject.
         """
         if self.subjects is not None and self.comparison == "between":
-            covariates = None if self.covariates is None else self.by_subject(self.covariates)
-            return Design(len(self.first_samples), covariates=covariates).independent(self.by_subject(values))
+            return self._of_subjects.independent(self.by_subject(values))
         means = len(self.first_samples) if self.comparison == "within" else 1
-        used = 0 if self.covariates is None else basis_of(self._centred(self.covariates)).shape[1]
-        return self.adjusted(values), self.n - means - used
-
-
-def _residuals(centred: np.ndarray, covariates: np.ndarray | None) -> np.ndarray:
-    if covariates is None:
-        return centred
-    basis = basis_of(covariates)
-    return centred - basis @ (basis.T @ centred)
+        return self.adjusted(values), self.n - means - self._basis.shape[1]
 
 
 class Shuffles:

@@ -174,6 +174,11 @@ class Study:
         expression = self.expression.drop(columns=list(gone))
         return self._refitted(ledger, expression=expression, gene_sets=shrunk(self.gene_sets), aliases=aliases)
 
+    def require_unconfounded(self) -> None:
+        """Stop at repeated subjects or batches that the options do not allow for."""
+        if self.overview is not None and self.overview.confounding:
+            raise InputError(" ".join(self.overview.confounding))
+
     def noting(self, *sentences: str) -> Self:
         return replace(self, notes=(*self.notes, *sentences))
 

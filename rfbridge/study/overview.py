@@ -15,10 +15,10 @@ from rfbridge.io.cells import heading_key
 from rfbridge.io.numbers import looks_numeric
 from rfbridge.options import listed
 from rfbridge.stats.descriptive import principal_coordinates
-from rfbridge.stats.gene_tests import linear_test, standardised
+from rfbridge.stats.gene_tests import basis_of, linear_test, standardised
 from rfbridge.stats.outcomes import Outcome
-from rfbridge.study.covariates import as_covariate, is_batch_heading
-from rfbridge.study.design import Design
+from rfbridge.study.covariates import Covariate, as_covariate, is_batch_heading
+from rfbridge.study.design import Design, codes_of
 from rfbridge.study.samples import Column
 from rfbridge.study.settings import StudySettings
 from rfbridge.text import counted
@@ -54,6 +54,8 @@ class Overview:
         The p-value of each column of the sample table that goes with the outcome.
     confounding
         The reasons to stop before any forest grows, each with its remedy.
+    along_components
+        The share of each component that the outcome explains, and that the batch does.
     """
 
     samples: dict[str, list[Any]]
@@ -61,6 +63,27 @@ class Overview:
     batch: str | None
     associated: dict[str, float]
     confounding: list[str]
+    along_components: dict[str, list[float]]
+
+    def describe(self) -> list[str]:
+        sentences = []
+        if depth := self.samples.get("depth"):
+            sentences.append(
+                f"Depth runs from {min(depth):,.0f} to {max(depth):,.0f} reads a sample, with a median of "
+                f"{np.median(depth):,.0f}."
+            )
+        first, second = (f"{share:.0%}" for share in self.explained)
+        sentences.append(
+            f"The first two principal components hold {first} and {second} of the variance of the most variable genes."
+        )
+        sentences += [
+            f"Of those two, {name} explains {one:.0%} and {other:.0%}."
+            for name, (one, other) in self.along_components.items()
+        ]
+        if self.associated:
+            columns = ", ".join(f"{name} (p = {pvalue:.1g})" for name, pvalue in list(self.associated.items())[:8])
+            return [*sentences, f"These columns of the sample table go with the outcome: {columns}."]
+        return [*sentences, "No other column of a sample table was seen to go with the outcome."]
 
 
 def outcome_pvalue(design: Design, outcome: Outcome, columns: np.ndarray) -> float:
@@ -96,7 +119,7 @@ def _subject_column(table: pd.DataFrame) -> str | None:
 
 
 def _near_copies(products: np.ndarray, groups: np.ndarray) -> list[tuple[int, int]]:
-    """Each sample that is far closer to a few others than to the rest, with its nearest. A whole class does not count."""
+    """Each sample far closer to a few others than to the rest, with its nearest. A whole class does not count."""
     lengths = np.diag(products)
     distances = np.sqrt(np.maximum(lengths + lengths[:, None] - 2 * products, 0))
     np.fill_diagonal(distances, np.inf)
@@ -162,4 +185,12 @@ def look_at(
             if name in associated
         ][:1]
     explained = (variances / (np.trace(products) or 1)).tolist()
-    return Overview(samples, explained, batches[0] if batches else None, associated, confounding), notes
+    causes = {} if outcome is None else {"the outcome": outcome.residuals()[0][: len(shown)]}
+    if batches and len(set(samples["batch"])) <= _MOST_COLUMNS:
+        causes[batches[0]] = Covariate(batches[0], codes_of(samples["batch"]), categorical=True).columns()
+    scaled = standardised(points)
+    shares = {
+        name: (np.square(basis_of(standardised(one)).T @ scaled).sum(axis=0) / len(shown)).tolist()
+        for name, one in causes.items()
+    }
+    return Overview(samples, explained, batches[0] if batches else None, associated, confounding, shares), notes

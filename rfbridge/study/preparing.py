@@ -28,7 +28,7 @@ _COMPARISONS = {
 
 
 def prepared(study: Study, columns: Sequence[Column], *, counts: bool, outcome_columns: Collection[str]) -> Study:
-    """``columns`` are those of `StudySettings.design_columns`. Nothing done to the genes looks at a sample's outcome."""
+    """``columns`` are those of `StudySettings.design_columns`. Every sample's genes are treated alike."""
     flags = [flag for flag, _ in study.settings.design_columns()]
     if "--subject" in flags:
         study = _with_subjects(study, columns[0])

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import rfbridge as rb
-from rfbridge.analyses.enrich_methods import Gsea
+from rfbridge.analyses.enrich_libraries import Gsea
 
 KINDS = ["classes", "three classes", "regression", "survival"]
 

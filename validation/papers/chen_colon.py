@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 import rfbridge as rb
-from rfbridge.analyses.base import REPORTED_FDR
 from validation.datasets import work_folder
 from validation.papers import common
 from validation.plain_r import DATA
@@ -28,6 +27,7 @@ PUBLISHED = (
     "KEGG_P53_SIGNALING_PATHWAY",
     "KEGG_VEGF_SIGNALING_PATHWAY",
 )
+PAPER_FDR = 0.2
 
 
 def default_hunt():
@@ -52,11 +52,11 @@ def main():
     common.show(f"{hunt.study}, {hunt.settings}", table)
     print()
     for test, column in (("published test", "paper_padj"), ("calibrated test", "padj")):
-        passing = found.index[found[column] < REPORTED_FDR]
+        passing = found.index[found[column] < PAPER_FDR]
         print(
             f"{test}: median place {table[test].median():g} of {len(found)}; "
             f"{(table[test] <= 20).sum()} in the first 20; "
-            f"{len(passing)} pathways pass FDR {REPORTED_FDR}, {passing.isin(PUBLISHED).sum()} of them the paper's"
+            f"{len(passing)} pathways pass FDR {PAPER_FDR}, {passing.isin(PUBLISHED).sum()} of them the paper's"
         )
 
 

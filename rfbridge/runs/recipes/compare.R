@@ -2,12 +2,11 @@ y <- outcome$y
 n <- length(y)
 
 set.seed(settings$seed)
-folds <- replicate(settings$repeats, {
-  shuffled <- sample.int(n)
-  replace(integer(n), shuffled[order(y[shuffled])], rep_len(seq_len(settings$folds), n))
-})
+folds <- replicate(settings$repeats, deal_folds(y, subject, settings$folds))
 set.seed(settings$seed)
-bootstraps <- replicate(settings$bootstraps, sort(sample.int(n, replace = TRUE)), simplify = FALSE)
+bootstraps <- replicate(settings$bootstraps, simplify = FALSE, {
+  rep(seq_len(n), tabulate(sample.int(max(subject), replace = TRUE), max(subject))[subject])
+})
 
 tuned_cost <- function(x, y) {
   if (length(settings$svm_cost) == 1) {

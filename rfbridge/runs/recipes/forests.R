@@ -40,10 +40,11 @@ rfsrc_arguments <- function(data, given) {
   modifyList(defaults, given)
 }
 
-hunt_plan <- function(x, replicates, genes_per_forest) {
+# `subject` numbers each sample's subject from 1.
+hunt_plan <- function(x, replicates, genes_per_forest, subject = seq_len(nrow(x))) {
   set.seed(settings$seed)
   lapply(seq_len(replicates), function(b) {
-    samples <- sort(sample.int(nrow(x), floor(0.8 * nrow(x))))
+    samples <- which(subject %in% sample.int(max(subject), floor(0.8 * max(subject))))
     list(samples = samples, genes = sample.int(ncol(x), genes_per_forest), seed = sample.int(714024, 1))
   })
 }
@@ -69,6 +70,14 @@ hunt_replicate <- function(step, x, arguments, look = identity) {
     }
   }
   found
+}
+
+# Each sample's fold. Subjects are shuffled, grouped by the class of their first sample, and dealt out in turn.
+deal_folds <- function(y, subject, folds) {
+  count <- max(subject)
+  class <- if (is.factor(y)) y[!duplicated(subject)] else integer(count)
+  shuffled <- sample.int(count)
+  replace(integer(count), shuffled[order(class[shuffled])], rep_len(seq_len(folds), count))[subject]
 }
 
 hunt_forests <- function(replicates) {
