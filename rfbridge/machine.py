@@ -1,13 +1,18 @@
-"""The cores and memory that this process may use, inside a container or a Slurm job too."""
+"""The cores, memory, files and processes that this process may use, inside a container or a Slurm job too."""
 
 from __future__ import annotations
 
+import math
 import os
+import sys
 from pathlib import Path
 
 import psutil
 
 from rfbridge.errors import InputError
+
+if sys.platform != "win32":
+    import resource
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -15,6 +20,37 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 def _slurm(variable: str) -> int | None:
     value = os.environ.get(variable, "")
     return int(value) if value.isdigit() and int(value) else None
+
+
+def _ulimit(name: str, *, hard: bool = False) -> float:
+    if sys.platform == "win32":
+        return math.inf
+    limit = resource.getrlimit(getattr(resource, name))[hard]
+    return math.inf if limit == resource.RLIM_INFINITY else limit
+
+
+def most_files() -> float:
+    """How far a process may raise its own ``ulimit -n``."""
+    return _ulimit("RLIMIT_NOFILE", hard=True)
+
+
+def spare_files() -> float:
+    """How many more files this process may open."""
+    if (limit := _ulimit("RLIMIT_NOFILE")) == math.inf:
+        return limit
+    try:
+        return limit - int(psutil.Process().num_fds())
+    except OSError:  # Counting them takes one more.
+        return 0
+
+
+def spare_processes() -> float:
+    """How many more ``ulimit -u`` allows. It counts all of a user's processes, on Linux threads too, but not root's."""
+    if (limit := _ulimit("RLIMIT_NPROC")) == math.inf or os.getuid() == 0:
+        return math.inf
+    everyone = [process.info for process in psutil.process_iter(["uids", "num_threads"])]
+    own = [found for found in everyone if found["uids"] and found["uids"].real == os.getuid()]
+    return limit - (sum(found["num_threads"] or 1 for found in own) if sys.platform == "linux" else len(own))
 
 
 def usable_cores() -> int:
@@ -30,8 +66,8 @@ def usable_memory() -> int:
     limits = [int(psutil.virtual_memory().total)]
     texts = [path.read_text().strip() for path in map(Path, _CGROUP_LIMITS) if path.is_file()]
     limits += [int(text) for text in texts if text.isdigit()]
-    if hasattr(psutil, "RLIMIT_AS") and (address_space := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        limits.append(address_space)
+    if (address_space := _ulimit("RLIMIT_AS")) < math.inf:
+        limits.append(int(address_space))
     if per_node := _slurm("SLURM_MEM_PER_NODE"):
         limits.append(per_node * 2**20)
     if per_core := _slurm("SLURM_MEM_PER_CPU"):

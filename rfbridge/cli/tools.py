@@ -80,6 +80,8 @@ def doctor(args: argparse.Namespace) -> None:
     engine = ready_engine(reinstall="reinstall" in args)
     print(f"Engine: {engine.python} ({'installed by rfbridge' if engine.pinned else 'from RFBRIDGE_ENGINE'})")
     print(f"Rscript: {engine.rscript}", flush=True)
+    for other in engine.others():
+        print(f"Another version of rfbridge installed {other}. Delete it if you no longer use that version.")
     with Runner(jobs=1) as runner:
         for name, version in runner.versions.items():
             print(f"  {name} {version}")

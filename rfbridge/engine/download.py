@@ -1,64 +1,60 @@
-"""Solve and fetch the pinned packages: ``python -m rfbridge.engine.download PREFIX CACHE``.
+"""Fetch and unpack the engine's packages: ``python -m rfbridge.engine.download PLATFORM PREFIX DOWNLOADS``.
 
 It is a process of its own, so that it can be stopped at any point and needs no event loop in the caller.
-Each line printed is a JSON event.
+Each message that it sends is an event.
 """
 
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import rattler
 
-from rfbridge.engine.location import PACKAGES
+from rfbridge.engine import lock, wire
+from rfbridge.engine.channel import Channel
 
 
-def tell(**event: Any) -> None:
-    os.write(1, f"{json.dumps(event)}\n".encode())
-
-
-class Reporter(rattler.InstallerReporter):
-    def __init__(self, sizes: dict[str, int]) -> None:
-        self.sizes = sizes
-        self.waiting: dict[int, int] = {}
-
-    def on_populate_cache_start(self, operation: int, package_name: str) -> int:
-        self.waiting[operation] = self.sizes.get(package_name, 0)
-        return operation
-
-    def on_populate_cache_complete(self, cache_entry: int) -> None:
-        tell(done=self.waiting.pop(cache_entry, 0))
-
-
-async def download(prefix: Path, cache: Path) -> None:
-    records = await rattler.solve(
-        [os.environ.get("RFBRIDGE_CHANNEL") or "conda-forge"],
-        PACKAGES,
-        gateway=rattler.Gateway(cache_dir=cache / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
+async def download(platform: str, prefix: Path, downloads: Path, tell: Callable[..., None]) -> None:
+    channel = Channel()
+    if lock.lock_file(platform).exists():
+        builds = lock.read(lock.lock_file(platform))
+    else:
+        # The processor is left out of the solve, as an Arm machine runs Intel builds.
+        system = [found.into_generic() for found in rattler.VirtualPackage.detect()]
+        system = [found for found in system if found.name.normalized != "__archspec"]
+        builds = await channel.solve(platform, system, downloads / "index")
+    tell(packages=len(builds), size=sum(build.size for build in builds))
+    files = await asyncio.gather(*(channel.fetch(build, downloads, lambda size: tell(done=size)) for build in builds))
+    records = await asyncio.gather(*map(rattler.RepoDataRecord.from_package_archive, files))
+    await rattler.install(
+        records, prefix, cache_dir=downloads / "packages", platform=rattler.Subdir(platform), show_progress=False
     )
-    sizes = {record.name.normalized: record.size or 0 for record in records}
-    tell(packages=len(sizes), size=sum(sizes.values()))
-    reporter = Reporter(sizes)  # type: ignore[abstract]  # the other methods are optional
-    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False, reporter=reporter)
+    lock.write(prefix / "rfbridge-lock.toml", builds)
 
 
-def end_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
+def main() -> None:
+    incoming, events = wire.take_standard_streams()
 
+    def tell(**event: object) -> None:
+        wire.send(events, event)
 
-if __name__ == "__main__":
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    def end_with_parent() -> None:
+        incoming.read(1)
+        os._exit(1)
+
     try:
-        asyncio.run(download(Path(sys.argv[1]), Path(sys.argv[2])))
+        threading.Thread(target=end_with_parent, daemon=True).start()
+        asyncio.run(download(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), tell))
     except Exception as error:
         tell(error=str(error))
         os._exit(1)
     os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -12,25 +12,13 @@ from pathlib import Path
 
 import platformdirs
 
+from rfbridge.engine import lock
+from rfbridge.engine.platforms import WINDOWS, conda_platform, utf8_environment
 from rfbridge.errors import EngineError
 
-PACKAGES = (
-    "python=3.12",
-    "numpy",
-    "rpy2=3.6",
-    "r-base=4.5.3",
-    "r-randomforest=4.7_1.2",
-    "r-randomforestsrc=3.6.0",
-    "r-e1071=1.7_17",
-    "r-gsa=1.03.3",
-    "r-ipred=0.9_15",
-    "r-mass=7.3_66",
-    "r-nnet=7.3_21",
-    "r-survival=3.8_12",
-)
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RF_CORES", "MC_CORES")
 _STARTUP_FILES = ("R_PROFILE_USER", "R_ENVIRON_USER", "R_PROFILE")
-_WINDOWS = sys.platform == "win32"
+_WINDOWS_FOLDERS = ("Scripts", "Library/bin", "Library/mingw-w64/bin", "lib/R/bin/x64", "lib/R/bin")
 
 
 def r_sources() -> Path:
@@ -57,7 +45,7 @@ class Engine:
 
     @property
     def prefix(self) -> Path:
-        return self.python.parent if _WINDOWS else self.python.parents[1]
+        return self.python.parent if WINDOWS else self.python.parents[1]
 
     @property
     def marker(self) -> Path:
@@ -72,18 +60,25 @@ class Engine:
     def rscript(self) -> str:
         return shutil.which("Rscript", path=self.environment()["PATH"]) or "Rscript"
 
+    def others(self) -> list[Path]:
+        """The engines of other locks in the same cache."""
+        markers = self.prefix.parent.glob(f"engine-*/{self.marker.name}") if self.pinned else ()
+        return sorted(marker.parent for marker in markers if marker != self.marker)
+
     def environment(self) -> dict[str, str]:
         """One thread, none of the user's R start-up files and, when pinned, none of their R or libraries."""
-        env = dict(os.environ)
+        env = utf8_environment()
         if self.pinned:
             foreign = ("R_", "_R_", "RPY2_", "PYTHON", "LD_LIBRARY_PATH", "DYLD_")
             env = {name: value for name, value in env.items() if not name.startswith(foreign)}
             env["R_LIBS_USER"] = env["R_LIBS_SITE"] = "NULL"
+            if WINDOWS:  # Another toolchain's sh or libraries would be found before the engine's
+                env["PATH"] = str(Path(env.get("SYSTEMROOT", "C:/Windows"), "System32"))
         home = self.prefix / "lib" / "R"
         if (home / "bin").is_dir():
             env["R_HOME"] = str(home)
-        folders = [self.python.parent, *([self.prefix / "Library" / "bin", home / "bin"] if _WINDOWS else [])]
-        env["PATH"] = os.pathsep.join([*map(str, folders), env.get("PATH", ""), os.defpath])
+        folders = [self.python.parent, *(self.prefix / folder for folder in _WINDOWS_FOLDERS if WINDOWS)]
+        env["PATH"] = os.pathsep.join(filter(None, [*map(str, folders), env.get("PATH"), os.defpath]))
         env |= dict.fromkeys(_THREADS, "1") | dict.fromkeys(_STARTUP_FILES, os.devnull)
         return env | {"LANGUAGE": "en", "LC_ALL": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8"}
 
@@ -98,5 +93,5 @@ def locate() -> Engine:
                 "or unset it to use the engine that rfbridge installs."
             )
         return Engine(Path(found).absolute(), pinned=False)
-    prefix = cache_folder() / f"engine-{hashlib.sha256(' '.join(PACKAGES).encode()).hexdigest()[:10]}"
-    return Engine(prefix / ("python.exe" if _WINDOWS else "bin/python"), pinned=True)
+    prefix = cache_folder() / f"engine-{lock.digest(conda_platform())}"
+    return Engine(prefix / ("python.exe" if WINDOWS else "bin/python"), pinned=True)

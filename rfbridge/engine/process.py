@@ -13,8 +13,11 @@ import weakref
 from pathlib import Path
 from typing import IO, Any, Self, cast
 
-from rfbridge.engine import wire
+import psutil
+
+from rfbridge.engine import limits, wire
 from rfbridge.engine.location import Engine, locate, r_sources
+from rfbridge.engine.platforms import WINDOWS, detached, is_utf8
 from rfbridge.errors import EngineError
 
 
@@ -28,23 +31,25 @@ class Worker:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._versions: dict[str, str] = {}
-        # R will not start if its temporary folder has a space in its path.
-        spaced = " " in tempfile.gettempdir() and os.name == "posix"
-        self._scratch = Path(tempfile.mkdtemp(prefix="rfbridge-", dir="/tmp" if spaced else None))
+        limits.require_room()
+        # R will not start if the path of its temporary folder has a space, or is not UTF-8.
+        usable = WINDOWS or (" " not in tempfile.gettempdir() and is_utf8(tempfile.gettempdir()))
+        self._scratch = Path(tempfile.mkdtemp(prefix="rfbridge-", dir=None if usable else "/tmp"))
         isolation = "-I" if engine.pinned else "-P"
         try:
             with (self._scratch / "log").open("wb") as log:
                 self.process = subprocess.Popen(
-                    [engine.python, isolation, Path(__file__).with_name("worker.py"), r_sources()],
+                    [engine.python, isolation, "-Xutf8", Path(__file__).with_name("worker.py"), r_sources()],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
                     cwd=self._scratch,
-                    env=engine.environment() | {"TMPDIR": str(self._scratch)},
-                    start_new_session=True,  # Ctrl-C goes to the parent alone, which then ends its workers
+                    env=engine.environment() | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self._scratch)),
+                    **detached(),
                 )
         except OSError as error:
             shutil.rmtree(self._scratch, ignore_errors=True)
+            limits.require_room(error)
             raise EngineError(f"R could not be started: {error}. {self._remedy}") from error
         self.pipes = cast("tuple[IO[bytes], IO[bytes]]", (self.process.stdin, self.process.stdout))
 
@@ -62,7 +67,9 @@ class Worker:
             try:
                 self._versions = wire.receive(self.pipes[1])
             except EOFError:
-                raise WorkerDiedError(f"R could not be started: {self._last_words()}\n{self._remedy}") from None
+                words = self._last_words()
+                limits.require_room()
+                raise WorkerDiedError(f"R could not be started: {words}\n{self._remedy}") from None
         return self._versions
 
     def call(self, function: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +80,16 @@ class Worker:
             return wire.receive(self.pipes[1])
         except (EOFError, OSError):
             raise WorkerDiedError(f"its R process ended with {self._last_words()}") from None
+
+    def resident_bytes(self) -> int:
+        """The memory that it holds, or 0 if that cannot be read."""
+        try:
+            process = psutil.Process(self.process.pid)
+            # On Windows, a virtual environment's Python is only a launcher of the real one.
+            family = [process, *(process.children() if WINDOWS and not self.engine.pinned else [])]
+            return sum(member.memory_info().rss for member in family)
+        except (psutil.Error, OSError):
+            return 0
 
     def _last_words(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -128,7 +145,7 @@ def give_back(worker: Worker) -> None:
 def warm_up(count: int) -> None:
     """Let R start while the caller reads its inputs. Nothing is installed for this."""
     if (engine := locate()).installed:
-        for worker in [borrow(engine) for _ in range(count)]:
+        for worker in [borrow(engine) for _ in range(int(min(count, limits.room_for_workers())))]:
             give_back(worker)
 
 

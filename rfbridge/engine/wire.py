@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from typing import IO, Any
 
 import numpy as np
@@ -44,6 +45,17 @@ def decode(data: bytes) -> Any:
         return flat.copy().reshape(shape, order="F")
 
     return json.loads(data[_LENGTH:position], object_hook=array)
+
+
+def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """A child's pipes from and to its parent, moved to where no library reads or prints.
+
+    On Windows, loading a library can also hang while a thread waits on standard input.
+    """
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes
 
 
 def send(stream: IO[bytes], value: Any) -> None:

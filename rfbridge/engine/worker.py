@@ -12,7 +12,7 @@ import runpy
 import shutil
 import sys
 import threading
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,6 +27,7 @@ def listen(stream: IO[bytes], requests: queue.SimpleQueue[Any], scratch: Path) -
         while True:
             requests.put(wire["receive"](stream))
     finally:
+        os.chdir(scratch.anchor)  # Windows cannot remove the current folder
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(0)
 
@@ -35,6 +36,10 @@ class R:
     """Embedded R with the project's functions loaded."""
 
     def __init__(self, sources: Path) -> None:
+        if sys.platform == "win32":  # Python does not look along the PATH for the libraries that R.dll needs
+            for folder in map(Path, os.get_exec_path()):
+                if folder.is_absolute() and folder.is_dir():
+                    os.add_dll_directory(str(folder))
         from rpy2 import rinterface
 
         self.ri = rinterface
@@ -83,11 +88,15 @@ class R:
         return np.array(value.memoryview()) if len(value) else np.empty(0)
 
 
+def rpy2_version() -> str:
+    try:
+        return version("rpy2")
+    except PackageNotFoundError:  # The Windows engine has only the part that is imported here.
+        return version("rpy2-rinterface")
+
+
 def main() -> None:
-    # R and its packages may print, so the replies move off standard output and the requests off standard input.
-    incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    incoming, replies = wire["take_standard_streams"]()
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=listen, args=(incoming, requests, Path.cwd()), daemon=True).start()
     r = R(Path(sys.argv[1]))
@@ -95,7 +104,7 @@ def main() -> None:
     if hello["error"]:
         sys.exit(hello["error"][0])
     versions = {name: found[0] for name, found in hello["value"].items()}
-    wire["send"](replies, versions | {"rpy2": version("rpy2"), "platform": f"{sys.platform}-{platform.machine()}"})
+    wire["send"](replies, versions | {"rpy2": rpy2_version(), "platform": f"{sys.platform}-{platform.machine()}"})
     while True:
         wire["send"](replies, r.call(**requests.get()))
 
