@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
@@ -90,7 +91,7 @@ class Channel:
             except TimeoutError:
                 reason = f"nothing arrived for {SILENCE:g} seconds"
             except Exception as error:  # rattler's have no common base
-                reason = str(error).replace(f" for url ({url})", "").replace(url, build.file)
+                reason = re.sub(r" for url \(.*\)", "", str(error))  # which may hold a token
             if pause is None:
                 source = urlsplit(url).hostname or self._channel.base_url  # a full address may hold a password
                 raise EngineError(f"{build.file} could not be fetched from {source}: {reason}")

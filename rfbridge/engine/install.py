@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import shutil
+import ssl
 import subprocess
 import sys
 from pathlib import Path
@@ -91,12 +92,15 @@ def _quote_prefix(prefix: Path) -> None:
 
 
 def _trusting(env: dict[str, str], folder: Path) -> dict[str, str]:
-    """The environment, with every CA bundle that it names joined into one that both rattler and pip read."""
-    named = [Path(env[name]) for name in _CA_BUNDLES if name in env]
-    if not (texts := [path.read_bytes() for path in dict.fromkeys(named) if path.is_file()]):
+    """The environment, with the CA bundles that it names and the system's joined into one for rattler and pip."""
+    named = [path for name in _CA_BUNDLES if (path := Path(env.get(name, ""))).is_file()]
+    if not named:
         return env
-    (folder / "trusted.pem").write_bytes(b"\n".join(texts))
-    return env | dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT"), str(folder / "trusted.pem"))
+    system, joined = ssl.get_default_verify_paths(), folder / "trusted.pem"
+    bundles = dict.fromkeys([*named, Path(system.openssl_cafile)])
+    joined.write_bytes(b"\n".join(path.read_bytes() for path in bundles if path.is_file()))
+    env = env | dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT"), str(joined))
+    return env | ({"SSL_CERT_DIR": system.capath} if system.capath else {})
 
 
 def _not_installed(reason: str) -> EngineError:
@@ -104,7 +108,7 @@ def _not_installed(reason: str) -> EngineError:
         f"R could not be installed: {reason.strip()}\n"
         "Check the network connection and the free disk space, then run again. Behind a proxy, set HTTPS_PROXY, and "
         "SSL_CERT_FILE if it has its own certificate. With no access to conda-forge, set RFBRIDGE_CHANNEL to a mirror "
-        f"of it, or {ALTERNATIVES}."
+        f"of it. Otherwise, {ALTERNATIVES}."
     )
 
 

@@ -40,7 +40,7 @@ def require_rosetta() -> None:
         if probe.returncode:
             raise EngineError(
                 "R's forest packages are built for Intel Macs, and this Mac has no Rosetta to run them. "
-                f"Run `softwareupdate --install-rosetta`, or {ALTERNATIVES}."
+                f"Run 'softwareupdate --install-rosetta', or {ALTERNATIVES}."
             )
 
 

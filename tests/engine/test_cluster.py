@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -94,7 +95,7 @@ def test_expression_reaches_a_worker_once(client):
 
 def test_a_worker_with_another_engine_is_refused(client, planted, tmp_path):
     engine, library = ready_engine(), tmp_path / "library"
-    subprocess.run(["cp", "-R", engine.prefix / "lib/R/library/randomForest", library.mkdir() or library], check=True)
+    shutil.copytree(engine.prefix / "lib/R/library/randomForest", library / "randomForest")
     description = library / "randomForest" / "DESCRIPTION"
     description.write_text(description.read_text().replace("Version: 4.7-1.2", "Version: 4.7-1.1"))
     with (

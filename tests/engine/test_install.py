@@ -1,6 +1,7 @@
 """Installing the engine for real, into an empty cache."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -30,7 +31,7 @@ def test_two_runs_at_once_recover_from_a_killed_install(tmp_path):
     command, env = [sys.executable, "-m", "rfbridge", "doctor"], os.environ | {"RFBRIDGE_CACHE": str(cache)}
     options = {"env": env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen(command, **options) as first:
-        while not list(cache.glob("downloads/packages/*/info")):
+        while not list(cache.glob("*.downloads/packages/*/info")):
             assert first.poll() is None, first.stdout.read()
             time.sleep(0.05)
         installers = psutil.Process(first.pid).children()
@@ -42,4 +43,6 @@ def test_two_runs_at_once_recover_from_a_killed_install(tmp_path):
     assert (one.returncode, two.returncode) == (0, 0), printed
     assert printed.count("Installing R") == 1
     assert printed.count("All is well") == 2
-    subprocess.run(["rm", "-rf", cache], check=True)
+    sizes = [path.lstat().st_blocks * 512 for path in cache.rglob("*")]
+    shutil.rmtree(cache)
+    assert sum(sizes) <= 700e6

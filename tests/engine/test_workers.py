@@ -64,9 +64,11 @@ def test_an_r_error_names_the_task_and_leaves_the_engine_working():
     assert call("sqrt", x=4.0) == 2
 
 
-def test_a_task_that_keeps_killing_r_is_given_up():
+def test_a_task_that_keeps_killing_r_is_given_up(tmp_path):
+    script = tmp_path / "die.R"
+    script.write_text("tools::pskill(Sys.getpid(), tools::SIGTERM)")
     with pytest.raises(rb.EngineError, match="Gave up on pathway 'P' after 3 tries"):
-        call("system", "pathway 'P'", command="kill -9 $PPID")
+        call("source", "pathway 'P'", file=str(script))
 
 
 def test_what_r_prints_cannot_corrupt_a_reply():
@@ -74,7 +76,7 @@ def test_what_r_prints_cannot_corrupt_a_reply():
 
 
 def test_the_users_r_files_and_libraries_are_not_read(tmp_path, monkeypatch):
-    (tmp_path / ".Rprofile").write_text(f"file.create('{tmp_path}/profile-ran')")
+    (tmp_path / ".Rprofile").write_text(f"file.create('{tmp_path.as_posix()}/profile-ran')")
     (tmp_path / ".Renviron").write_text("FROM_RENVIRON=1")
     for name in ("HOME", "R_LIBS", "R_LIBS_USER", "R_HOME"):
         monkeypatch.setenv("RFBRIDGE_CACHE", str(location.cache_folder()))
