@@ -11,9 +11,6 @@ import psutil
 
 from rfbridge.errors import InputError
 
-if sys.platform != "win32":
-    import resource
-
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -23,10 +20,12 @@ def _slurm(variable: str) -> int | None:
 
 
 def _ulimit(name: str, *, hard: bool = False) -> float:
-    if sys.platform == "win32":
-        return math.inf
-    limit = resource.getrlimit(getattr(resource, name))[hard]
-    return math.inf if limit == resource.RLIM_INFINITY else limit
+    if sys.platform != "win32":
+        import resource
+
+        if (limit := resource.getrlimit(getattr(resource, name))[hard]) != resource.RLIM_INFINITY:
+            return limit
+    return math.inf
 
 
 def most_files() -> float:
@@ -46,10 +45,10 @@ def spare_files() -> float:
 
 def spare_processes() -> float:
     """How many more ``ulimit -u`` allows. It counts all of a user's processes, on Linux threads too, but not root's."""
-    if (limit := _ulimit("RLIMIT_NPROC")) == math.inf or os.getuid() == 0:
+    if (limit := _ulimit("RLIMIT_NPROC")) == math.inf or (user := psutil.Process().uids().real) == 0:
         return math.inf
     everyone = [process.info for process in psutil.process_iter(["uids", "num_threads"])]
-    own = [found for found in everyone if found["uids"] and found["uids"].real == os.getuid()]
+    own = [found for found in everyone if found["uids"] and found["uids"].real == user]
     return limit - (sum(found["num_threads"] or 1 for found in own) if sys.platform == "linux" else len(own))
 
 

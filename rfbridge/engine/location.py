@@ -86,7 +86,7 @@ class Engine:
 def locate() -> Engine:
     """The engine in use, whether or not it is installed yet."""
     if own := os.environ.get("RFBRIDGE_ENGINE"):
-        found = shutil.which(Path(own).expanduser())
+        found = shutil.which(str(Path(own).expanduser()))
         if found is None:
             raise EngineError(
                 f"RFBRIDGE_ENGINE is {own!r}, which is not a program. Set it to a Python that has rpy2 and numpy, "
