@@ -236,9 +236,9 @@ def side_by_side(runs: Iterable[Run] | Mapping[str, Run]) -> pd.DataFrame:
     >>> import rfbridge as rb
     >>> data = rb.simulate_planted()
     >>> study = rb.build_study(data.expression, data.survival, data.gene_sets)
-    >>> ranks = rb.side_by_side([rb.enrich_pathways(study, method=name) for name in ("fisher", "random-set")])
+    >>> ranks = rb.side_by_side([rb.enrich_pathways(study, method=name) for name in ("t-test", "random-set")])
     >>> ranks.head(2).max().to_dict()
-    {'fisher': 1.0, 'random-set': 2.0}
+    {'t-test': 1.0, 'random-set': 2.0}
     """
     given = list(runs.values()) if isinstance(runs, Mapping) else listed(runs)
     if len(given) < 2:

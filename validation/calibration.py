@@ -5,9 +5,7 @@ python -m validation.calibration [noise] [power] [seeds] [tail] [rank] [--hunts 
 Each part prints a table. The exit status is 1 if a target is missed.
 """
 
-import argparse
 import functools
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +14,7 @@ from scipy import stats
 
 import rfbridge as rb
 from validation import datasets
-from validation.datasets import kept
-
-
-def shuffled(study, trial):
-    return replace(study, outcome=study.outcome.take(np.random.default_rng(trial).permutation(len(study.expression))))
+from validation.datasets import kept, run_parts, shuffled
 
 
 def simulated_counts(trial):
@@ -34,7 +28,7 @@ def simulated_counts(trial):
     sets = {f"SET{index}": list(counts.columns[15 * index : 15 * index + 15]) for index in range(200)}
     time, event = pd.Series(random.exponential(size=n), counts.index), pd.Series(random.random(n) < 0.6, counts.index)
     outcome = [rb.Survival(time, event), event.map({True: "a", False: "b"}), time][trial % 3]
-    return rb.build_study(counts, outcome, sets)
+    return rb.build_study(counts, outcome, sets, normalize="none")
 
 
 def noise(args):
@@ -138,43 +132,23 @@ def tail(args):
 
 
 def rank(args):
-    """The ranking's p-values, and its untested guide to luck, on simulated data with the outcome shuffled."""
+    """The p-values of the ranking's permutation test, on simulated data with the outcome shuffled."""
 
     def one(kind, trial):
         data = rb.simulate_planted(trial, n_samples=40, n_sets=20, set_size=6)
         study = shuffled(rb.build_study(data.expression, getattr(data, kind), data.gene_sets), trial)
         tested = rb.rank_pathways(study, seed=trial, ntree=50, top=0, permutations=199, jobs=args.jobs).pathways
-        untested = rb.rank_pathways(study, seed=trial, ntree=500, top=1, jobs=args.jobs)
-        return {"pval": list(tested["pval"]), "fooled": not untested.findings()[0].startswith("No pathway")}
+        return {"pval": list(tested["pval"])}
 
     rows = []
     for kind in ("classes", "measurement", "survival"):
         runs = [kept(f"calibration/rank-{kind}-{trial}", functools.partial(one, kind, trial)) for trial in range(1, 26)]
         pvalues = np.concatenate([run["pval"] for run in runs])
         allowed = stats.binom.ppf(0.95, len(pvalues), 0.05) / len(pvalues)
-        fooled = f"{sum(run['fooled'] for run in runs)} of {len(runs)}"
-        rows.append((kind, len(pvalues), (pvalues <= 0.05).mean(), (pvalues <= 0.01).mean(), allowed, fooled))
-    table = pd.DataFrame(rows, columns=["outcome", "sets", "p <= 0.05", "p <= 0.01", "allowed", "better than luck"])
+        rows.append((kind, len(pvalues), (pvalues <= 0.05).mean(), (pvalues <= 0.01).mean(), allowed))
+    table = pd.DataFrame(rows, columns=["outcome", "sets", "p <= 0.05", "p <= 0.01", "allowed"])
     return table, (table["p <= 0.05"] <= table["allowed"]).all()
 
 
-def main():
-    parts = {part.__name__: part for part in (noise, power, seeds, tail, rank)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART")
-    parser.add_argument("--hunts", type=int, default=50)
-    parser.add_argument("--ntree", type=int, default=100)
-    parser.add_argument("--replicates", type=int, default=60)
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-    missed = False
-    for name in args.parts:
-        table, met = parts[name](args)
-        print(f"\n{name}: target {'met' if met else 'MISSED'}")
-        print(table.to_string(index=False, float_format="{:.3g}".format), flush=True)
-        missed |= not met
-    return int(missed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    run_parts(__doc__, [noise, power, seeds, tail, rank], hunts=50, ntree=100, replicates=60)

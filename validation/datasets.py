@@ -1,9 +1,15 @@
 """The real studies that the validation scripts use, and a store that lets a long script resume."""
 
+import argparse
 import functools
 import hashlib
 import json
+import sys
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 import rfbridge as rb
 from validation.plain_r import DATA
@@ -11,6 +17,7 @@ from validation.plain_r import DATA
 WORK = Path(__file__).resolve().parent / "work"
 KEGG = DATA / "genesets" / "kegg_biocarta_v3.gmt"
 C2 = DATA / "genesets" / "c2_2005.symbols.gmt"
+HALLMARK = DATA / "genesets" / "h.all.v7.5.1.symbols.gmt"
 P53 = DATA / "p53" / "P53_collapsed_symbols.gct"
 
 
@@ -54,3 +61,28 @@ def kept(name, compute):
         path.with_suffix(".part").write_text(json.dumps(compute()))
         path.with_suffix(".part").replace(path)
     return json.loads(path.read_text())
+
+
+def chip(identifier):
+    """Symbols by `ensembl` or `entrez` identifier."""
+    genes = pd.read_csv(DATA / "genes" / "human_genes.tsv.gz", sep="\t", dtype=str).dropna(subset=identifier)
+    return genes.drop_duplicates(identifier).set_index(identifier)["symbol"]
+
+
+def shuffled(study, trial):
+    return replace(study, outcome=study.outcome.take(np.random.default_rng(trial).permutation(len(study.expression))))
+
+
+def run_parts(description, parts, **flags):
+    """Print the table of each part that is asked for. The exit status is 1 if one misses its target."""
+    parts, parser = {part.__name__: part for part in parts}, argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART")
+    for name, default in (flags | {"jobs": None}).items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    args, missed = parser.parse_args(), False
+    for name in args.parts:
+        table, met = parts[name](args)
+        print(f"\n{name}: target {'met' if met else 'MISSED'}")
+        print(table.to_string(index=False, float_format="{:.3g}".format), flush=True)
+        missed |= not met
+    sys.exit(int(missed))

@@ -30,3 +30,9 @@ def measure(command, env=None):
 def rfbridge(*arguments):
     """The command line of the installed package."""
     return [sys.executable, "-P", "-m", "rfbridge", *arguments]
+
+
+def processor_seconds():
+    """Of this process and its workers. Unlike the clock, it leaves out whatever else the machine is doing."""
+    this = psutil.Process()
+    return sum(sum(process.cpu_times()[:2]) for process in [this, *this.children(recursive=True)])

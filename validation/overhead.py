@@ -5,16 +5,9 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 import rfbridge as rb
+from validation.measure import processor_seconds
 from validation.plain_r import PLAIN, rscript
-
-
-def processor_seconds():
-    """Of this process and its workers. Unlike the clock, it leaves out whatever else the machine is doing."""
-    this = psutil.Process()
-    return sum(sum(process.cpu_times()[:2]) for process in [this, *this.children(recursive=True)])
 
 
 def main():

@@ -64,7 +64,7 @@ def ours_inspect(study, seed, ntree, jobs):
         if "predicted" not in samples or "misclassified" in samples
         else samples["predicted"],
         "confusion": inside.confusion,
-        "importance": genes.drop(columns=["pathway", "minimal_depth"], errors="ignore"),
+        "importance": genes.drop(columns=["pathway", "minimal_depth", "effect"], errors="ignore"),
         "minimal_depth": genes.get("minimal_depth"),
         "partial": inside.partial.loc[inside.partial["target"] == inside.partial["target"][0], "effect"],
         "proximity": inside.proximity,

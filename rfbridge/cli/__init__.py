@@ -35,11 +35,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))
     args = build_parser().parse_args(argv)
+    from rfbridge import machine
+
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
     # A shell starts background jobs with SIGINT ignored, and a cluster's scheduler asks with SIGTERM.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    if machine.spare_processes() < 4 * (os.cpu_count() or 1):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # it interrupts a process in which it cannot start threads
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
@@ -56,4 +60,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (RfbridgeError, OSError, MemoryError) as error:
         print(f"Error: {getattr(error, 'with_flags', str(error)) or 'out of memory'}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):
+            raise
+        print(
+            "Error: no more threads or processes may be started. Raise `ulimit -u`, or use --jobs 1.", file=sys.stderr
+        )
+        return 1
     return status

@@ -33,7 +33,7 @@ def test_planted_pathways_are_found_whatever_the_workers(wide, outcome):
 
 def test_the_columns(hunt):
     assert " ".join(hunt.pathways).startswith("pathway size pval padj mean_depth z paper_pval paper_padj top_genes")
-    assert list(hunt.genes) == ["gene", "n_forests", "mean_depth", "centred_depth"]
+    assert list(hunt.genes) == ["gene", "n_forests", "mean_depth", "centred_depth", "effect", "selected"]
     assert hunt.genes["n_forests"].sum() == 40 * 24
     assert hunt.forests[["test_error", "threshold"]].notna().all(axis=None)
 

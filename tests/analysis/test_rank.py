@@ -26,7 +26,22 @@ def rank(planted):
 )
 def test_a_planted_pathway_leads_and_the_top_is_looked_into(rank, planted, outcomes, kind, columns):
     ranking = rank(outcomes[kind], ntree=150, top=2)
-    assert list(ranking.pathways) == ["pathway", "size", "ntree", *columns, "top_genes"]
+    assert list(ranking.pathways) == [
+        "pathway",
+        "size",
+        "ntree",
+        *columns,
+        "pval",
+        "padj",
+        "top_genes",
+        "group",
+        "direction",
+        "low",
+        "high",
+    ]
+    assert ranking.pathways["padj"][0] < 0.05
+    assert (ranking.pathways["low"] < ranking.pathways[columns[0]]).head(2).all()
+    assert (ranking.pathways["high"] > ranking.pathways[columns[0]]).head(2).all()
     best = ranking.pathways.iloc[0]
     assert best["pathway"] in planted.planted
     assert list(ranking.genes["pathway"].unique()) == list(ranking.pathways["pathway"][:2])
@@ -54,8 +69,12 @@ def test_very_unequal_classes_are_ranked_by_brier(rank, planted):
 @pytest.mark.parametrize("kind", ["classes", "regression"])
 def test_screening_keeps_the_top_and_each_row_is_exact_at_its_ntree(rank, outcomes, kind, monkeypatch):
     monkeypatch.setattr(RandomForestBackend, "default_ntree", 3000)
-    screened = rank(outcomes[kind], ntree=None, top=2, importance_ntree=10).pathways.drop(columns="top_genes")
-    explicit = {ntree: rank(outcomes[kind], ntree=ntree).pathways.drop(columns="top_genes") for ntree in (1000, 3000)}
+    screened = (
+        rank(outcomes[kind], ntree=None, top=2, importance_ntree=10, test="none")
+        .pathways.loc[:, :"top_genes"]
+        .iloc[:, :-1]
+    )
+    explicit = {ntree: rank(outcomes[kind], ntree=ntree).pathways[screened.columns] for ntree in (1000, 3000)}
     assert set(screened["ntree"]) == {1000, 3000}
     pd.testing.assert_frame_equal(screened[:2], explicit[3000][:2], check_exact=True)
     assert len(screened.merge(pd.concat(explicit.values()))) == len(screened)
@@ -166,9 +185,9 @@ def test_a_mislabelled_sample_is_flagged_and_can_be_removed(mislabelled):
     assert inside.confusion.loc["b", "a"] == 1
     second = rb.rank_pathways(mislabelled, ntree=300, remove_outliers=True)
     pd.testing.assert_frame_equal(second.pathways_before_removal, first.pathways)
-    pd.testing.assert_frame_equal(
-        second.pathways, rb.rank_pathways(mislabelled.without_samples(["s3"], ""), ntree=300).pathways
-    )
+    alone = rb.rank_pathways(mislabelled.without_samples(["s3"], ""), ntree=300, test="none").pathways
+    pd.testing.assert_frame_equal(second.pathways.drop(columns=["pval", "padj"]), alone)
+    assert sorted(second.pathways["pval"]) == sorted(first.pathways["pval"])  # the removal saw the outcome
     assert list(second.skipped["name"]) == ["s3"]
     assert "optimistic" in " ".join(second.findings())
 
@@ -177,7 +196,9 @@ def test_an_inspection_agrees_with_its_row(rank):
     ranking = rank(top=8, balance=True, mtry=3)
     name = ranking.pathways["pathway"][4]
     inside = ranking.inspect(name, partial=0)
-    pd.testing.assert_frame_equal(inside.pathways, ranking.pathways[4:5].reset_index(drop=True), check_exact=True)
+    pd.testing.assert_frame_equal(
+        inside.pathways, ranking.pathways[4:5][inside.pathways.columns].reset_index(drop=True), check_exact=True
+    )
     pd.testing.assert_frame_equal(inside.genes, ranking.genes.query("pathway == @name").reset_index(drop=True))
     assert len(inside.misclassified) / 60 == inside.pathways["oob_error"][0]
     with pytest.raises(rb.InputError, match="Did you mean 'PLANTED_1'"):

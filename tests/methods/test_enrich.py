@@ -8,6 +8,7 @@ from scipy import stats
 
 import rfbridge as rb
 from rfbridge.analyses.enrich_libraries import Gsea
+from rfbridge.analyses.settings import EnrichSettings
 
 KINDS = ["classes", "three classes", "regression", "survival"]
 
@@ -20,7 +21,9 @@ def in_order(study, method, **options):
 @pytest.mark.parametrize("kind", KINDS)
 def test_gene_tests_equal_r(studies, reference, kind):
     study = studies[kind]
-    genes = rb.enrich_pathways(study, method="fisher").genes.set_index("gene").loc[study.expression.columns]
+    genes = (
+        rb.enrich_pathways(study, method="fisher", permutations=0).genes.set_index("gene").loc[study.expression.columns]
+    )
     assert_allclose(genes[["statistic", "pval"]], reference(study, "genes", 2), rtol=1e-10)
 
 
@@ -33,11 +36,11 @@ def test_set_tests_and_their_shuffles_equal_r(studies, reference, kind):
     )
     assert_array_equal(counted["n_significant"], expected[:, 0])
     assert_array_equal(counted["share_significant"], expected[:, 0] / counted["size"])
-    assert_allclose(fisher["formula_pval"], expected[:, 1], rtol=1e-10)
+    assert_allclose(fisher["paper_pval"], expected[:, 1], rtol=1e-10)
     assert_allclose(random_set["z"], expected[:, 2], rtol=1e-10)
     assert_array_equal(np.column_stack([counted["pval"], fisher["pval"], random_set["pval"]]), expected[:, 3:])
-    assert_array_equal(in_order(study, "fisher")["pval"], fisher["formula_pval"])
-    assert_allclose(in_order(study, "random-set")["pval"], stats.norm.sf(expected[:, 2]), rtol=1e-9)
+    assert_array_equal(in_order(study, "fisher", permutations=0)["pval"], fisher["paper_pval"])
+    assert_allclose(random_set["paper_pval"], stats.norm.sf(expected[:, 2]), rtol=1e-9)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -62,7 +65,11 @@ def test_gsea_scores_equal_the_published_walk(studies, reference, monkeypatch, k
     found = in_order(studies[kind], "gsea", permutations=200)
     # GSEApy adds 1e-8 to the expression.
     assert_allclose(found["es"], reference(studies[kind], "gsea", 1)[:, 0], atol=1e-7)
-    assert 0 < found.loc["PLANTED_1", "pval"] < 0.1
+    assert 0 < found.loc["PLANTED_1", ["pval", "paper_pval"]].max() < 0.1
+    method = Gsea(studies[kind], EnrichSettings(method="gsea"))
+    if not method.shuffles_outcome:
+        (statistics,), _ = method.test(np.arange(len(studies[kind].expression))[None])
+        assert_allclose(method.evidence(statistics, statistics), found["es"].abs(), atol=1e-7)
     monkeypatch.setattr(Gsea, "walk_steps", 1500)
     parted = rb.enrich_pathways(studies[kind], method="gsea", permutations=200, jobs=2)
     assert "in parts" in parted.findings()[-1]
@@ -74,11 +81,11 @@ def test_gsea_scores_equal_the_published_walk(studies, reference, monkeypatch, k
 def test_formulas_find_pathways_in_noise_and_say_so_while_shuffles_do_not(method):
     data = rb.simulate_planted(n_samples=30, n_sets=300, set_size=20)
     study = rb.build_study(data.expression, np.random.default_rng(0).permutation(data.classes), data.gene_sets)
-    formula, shuffled = (rb.enrich_pathways(study, method=method, permutations=count) for count in (None, 200))
+    formula, shuffled = (rb.enrich_pathways(study, method=method, permutations=count) for count in (0, None))
     assert (formula.pathways["padj"] < 0.05).sum() >= 5
     assert "noise" in " ".join(formula.findings())
     assert (shuffled.pathways["pval"] < 0.05).mean() < 0.08
-    assert "noise" not in " ".join(shuffled.findings())
+    assert "in noise" not in " ".join(shuffled.findings())
 
 
 def test_constant_and_perfect_genes(planted):
@@ -116,7 +123,7 @@ def test_command_writes_a_run_that_loads(cli, planted, planted_files, tmp_path):
     flags = ["--time", "months", "--event", "died", "--method", "fisher", "--outdir", tmp_path]
     done = cli("enrich", *planted_files, *flags)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "independent" in done.stdout
+    assert "pass at a false discovery rate of 0.05" in done.stdout
     expected = rb.enrich_pathways(planted.expression, planted.survival, planted.gene_sets, method="fisher")
     assert list(expected.pathways.columns[:4]) == ["pathway", "size", "pval", "padj"]
     pd.testing.assert_frame_equal(rb.load(tmp_path).pathways, expected.pathways)

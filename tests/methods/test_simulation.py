@@ -75,7 +75,7 @@ def test_command_writes_files_that_give_the_same_study(cli, tmp_path):
     truth = pd.read_csv(tmp_path / "truth.tsv", sep="\t").groupby("kind")["name"].agg(tuple)
     assert truth.to_dict() == {"gene": data.causal_genes, "pathway": data.causal_pathways}
     data.save(tmp_path)
-    with pytest.raises(rb.InputError, match="other data"):
+    with pytest.raises(rb.InputError, match="a different run"):
         rb.simulate_pang().save(tmp_path)
     assert cli("simulate", "pang", "--null", "--outdir", tmp_path, "--overwrite").returncode == 0
     assert (tmp_path / "truth.tsv").read_text() == "kind\tname\n"

@@ -36,13 +36,14 @@ def points(ax, marker="o"):
 @pytest.mark.parametrize(
     ("kind", "metric"), [("classes", "oob_error"), ("regression", "var_explained"), ("survival", "oob_error")]
 )
-def test_ranking_shows_each_score_beside_its_name_against_chance_and_luck(rankings, ax, kind, metric):
+def test_ranking_shows_each_score_beside_its_name_against_chance(rankings, ax, kind, metric):
     result = rankings[kind]
     assert rb.plots.ranking(result, top=5, ax=ax) is ax
     assert rows(ax) == list(result.pathways["pathway"][:5])
     assert ax.yaxis_inverted()
     assert {row: score for score, row in points(ax)} == dict(result.pathways[metric][:5])
-    assert [line.get_xdata()[0] for line in ax.lines[:2]] == [result.facts["chance"], result.facts["luck"]]
+    assert ax.lines[0].get_xdata()[0] == result.facts["chance"]
+    assert list(ax.collections[0].get_segments()[0][:, 0]) == list(result.pathways.loc[0, ["low", "high"]])
 
 
 def test_a_hunt_is_plotted_by_its_calibrated_test(hunt, ax):
@@ -131,7 +132,7 @@ def test_kaplan_meier_keeps_the_censored_at_risk_at_a_tied_time():
 
 @pytest.mark.parametrize(("below", "entry"), [(0.1, "threshold"), (50, "threshold −50")])
 def test_depths_show_the_genes_and_a_threshold_within_reach(hunt, planted, ax, below, entry):
-    forests = hunt.forests.assign(threshold=hunt.forests["mean_depth"] - below)
+    forests = hunt.forests.assign(paper_threshold=hunt.forests["mean_depth"] - below)
     rb.plots.depths(replace(hunt, forests=forests), "PLANTED_2", ax=ax)
     expected = hunt.genes.set_index("gene").loc[planted.gene_sets["PLANTED_2"], "centred_depth"]
     assert list(points(ax)[:, 0]) == sorted(expected)
@@ -202,7 +203,7 @@ def test_a_plot_of_what_a_result_lacks_says_what_to_do(rankings, hunt):
         (lambda: rb.plots.proximity(ranking), "needs an inspection"),
         (lambda: rb.plots.depths(ranking), "needs a hunt"),
         (lambda: rb.plots.mds(hunt), "needs a ranking"),
-        (lambda: rb.plots.qq(ranking), "permutations"),
+        (lambda: rb.plots.qq(replace(ranking, pathways=ranking.pathways.drop(columns="pval"))), "turned off"),
         (lambda: rb.plots.kaplan_meier(ranking), "survival"),
         (lambda: rb.plots.importance(ranking, measure="gini"), "mean_decrease_gini"),
         (lambda: rb.plots.ranking(ranking, top=0), "top"),

@@ -14,6 +14,7 @@ from rfbridge.analyses.base import Result
 from rfbridge.options import Settings
 from rfbridge.report.page import write_report
 from rfbridge.report.parts import columns_of
+from rfbridge.study.design import Design
 from tests.output.conftest import AWKWARD, SMALL
 
 
@@ -63,7 +64,7 @@ def test_a_saved_hunt_has_its_report_and_network(hunt, tmp_path):
 def test_noise_is_called_noise_with_no_pathway_looked_into(planted, page):
     sets = {name: genes for name, genes in planted.gene_sets.items() if name.startswith("NOISE")}
     soup = page(rb.rank_pathways(planted.expression, planted.classes, sets, ntree=20, top=0, permutations=9, **SMALL))
-    assert texts(soup, ".headline")[0].startswith("No pathway beats chance")
+    assert texts(soup, ".headline")[0].startswith("No pathway passes")
     assert "up to 9 permutations" in texts(soup, "#paste")[0]
     assert not soup.select("article")
 
@@ -72,7 +73,7 @@ def test_both_rankings_are_shown_after_outliers_are_removed(mislabelled, page):
     soup = page(rb.rank_pathways(*mislabelled, ntree=100, top=2, remove_outliers=True, **SMALL))
     assert texts(soup, "article h3")[:2] == ["The ranking before outliers were removed", "Its outliers"]
     assert "with the outliers" in texts(soup, "#summary svg text")
-    assert texts(soup, "#left-out details p") == ["s0"]
+    assert texts(soup, "#left-out summary")[0].startswith("1 sample: an outlier")
     assert "optimistic" in texts(soup, "#paste")[0]
 
 
@@ -112,10 +113,10 @@ def test_a_failing_figure_costs_only_itself(rankings, page, monkeypatch):
         raise ValueError("no <ink>")
 
     monkeypatch.setattr(rb.plots, "score_spread", broken)
-    with pytest.warns(UserWarning, match="lacks 1 of its 10 figures, first All pathways"):
+    with pytest.warns(UserWarning, match="lacks 1 of its 12 figures, first All pathways"):
         soup = page(rankings["classes"])
     assert texts(soup, ".failed") == ["This figure could not be drawn: no <ink>"]
-    assert len(soup.select("svg")) == 9
+    assert len(soup.select("svg")) == 11
 
 
 def test_the_page_is_the_same_from_threads_and_under_any_style(rankings, tmp_path):
@@ -146,7 +147,10 @@ def test_a_large_study_gives_a_small_page(rankings, tmp_path):
     result, samples = rankings["survival"], np.tile(np.arange(60), 34)
     random = np.random.default_rng(1)
     study = replace(
-        result.study, expression=result.study.expression.iloc[samples], outcome=result.study.outcome.take(samples)
+        result.study,
+        expression=result.study.expression.iloc[samples],
+        outcome=result.study.outcome.take(samples),
+        design=Design(len(samples)),
     )
     predictions = result.predictions.iloc[[*samples, *(60 + samples)]].assign(mds1=random.random(2 * len(samples)))
     write_report(replace(result, study=study, predictions=predictions), tmp_path)

@@ -121,7 +121,7 @@ def test_a_killed_run_resumes_only_with_the_same_settings_and_engine(
     rb.rank_pathways(data, "response", sets, samples=samples, **options)
     assert (len(grown) < 8) == reused
     assert ((outdir / "pathways.tsv").read_bytes() == unbroken) == ("seed" not in change)
-    assert not (outdir / ".rfbridge").exists()
+    assert (kept_bytes(outdir) > 0) != reused  # another run leaves the interrupted one its work
 
 
 def test_a_full_disk_is_a_clear_error_and_the_earlier_run_stays_whole(planted, small_disk):

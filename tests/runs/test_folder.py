@@ -141,7 +141,7 @@ def test_an_edited_record_cannot_reach_outside_the_folder(run, ranking, tmp_path
 
 
 def test_two_runs_cannot_share_a_folder(cli, planted_files, tmp_path):
-    with folder.RunFolder(tmp_path):
+    with folder.OutputFolder(tmp_path):
         done = cli("rank", *planted_files, "--outcome", "status", "--outdir", tmp_path)
     assert done.returncode == 2
     assert "Another run is writing" in done.stderr
@@ -153,22 +153,29 @@ def test_a_folder_that_cannot_be_made_is_a_clear_error(run, tmp_path):
         run(outdir=tmp_path / "file" / "run")
 
 
-def test_a_run_stopped_while_moving_files_in_never_loads_as_a_mixture(run, ranking, tmp_path, monkeypatch):
+@pytest.mark.parametrize("undone", [True, False])
+def test_a_run_stopped_while_moving_files_in_never_loads_as_a_mixture(run, ranking, tmp_path, monkeypatch, undone):
+    """A rename that fails is undone. If nothing can be renamed any more, it is as if the process had been killed."""
     ranking.save(tmp_path, report=False)
-    other, move = run(seed=2), Path.replace
+    other, move, failed = run(seed=2), Path.replace, []
 
     def failing(source, target):
-        if source.name == "pathways.tsv":
-            raise OSError(errno.EIO, "Input/output error")
+        if (source.parent.name == "inputs" and "staging" in source.parts) or (failed and not undone):
+            failed.append(source)
+            raise OSError(errno.EROFS, "Read-only file system")
         return move(source, target)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", failing)
         with pytest.raises(rb.OutputError):
             other.save(tmp_path, overwrite=True, report=False)
-    with pytest.raises(rb.InputError, match="not a finished run"):
-        rb.load(tmp_path)
-    assert rb.load(other.save(tmp_path, report=False)).settings["seed"] == 2
+    if undone:
+        assert rb.load(tmp_path).pathways.equals(ranking.pathways)
+    else:
+        with pytest.raises(rb.InputError, match="not a finished run"):
+            rb.load(tmp_path)
+    assert rb.load(other.save(tmp_path, overwrite=undone, report=False)).settings["seed"] == 2
+    assert not (tmp_path / ".rfbridge").exists()
 
 
 def test_a_failing_report_costs_no_result(ranking, tmp_path, monkeypatch):
@@ -181,11 +188,11 @@ def test_a_failing_report_costs_no_result(ranking, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("pathways.tsv", lambda data: data[: data.rindex(b"\n", 0, -1)], "was saved with"),
+        ("pathways.tsv", lambda data: data[: data.rindex(b"\n", 0, -1)], "was edited"),
         (
             "pathways.tsv",
             lambda data: data.replace(b"oob_error\tbalanced_error", b"balanced_error\toob_error"),
-            "columns",
+            "was edited",
         ),
         ("inputs/expression.f64", lambda data: data[:-8], "damaged"),
         ("run.json", lambda data: data.replace(b'"format_version": 2', b'"format_version": 9'), "newer rfbridge"),

@@ -46,6 +46,8 @@ if (mode == "inspect") {
     d <- frame(genes)
     say("predictions", survival_forest(d, seed)$predicted.oob)
     set.seed(seed); fit <- survival_forest(d, seed, importance = "permute", proximity = "all")
+    set.seed(seed); oob <- survival_forest(d, seed, importance = "permute", proximity = "oob")$proximity
+    oob[is.na(oob)] <- 0 # two samples that were never out of bag together, as randomForest has them
     say("importance", fit$importance); say("minimal_depth", max.subtree(fit)$order[, 1])
     best <- 2 + which.max(fit$importance)
     grid <- seq(min(d[[best]]), max(d[[best]]), length = min(51, length(unique(d[[best]]))))
@@ -55,6 +57,7 @@ if (mode == "inspect") {
     say("predictions", if (kind == "classes") fit$votes else fit$predicted)
     if (kind == "classes") say("confusion", fit$confusion[, levels(y)])
     set.seed(seed); fit <- randomForest(x[, genes], y, ntree = ntree, importance = TRUE, proximity = TRUE, oob.prox = FALSE)
+    set.seed(seed); oob <- randomForest(x[, genes], y, ntree = ntree, importance = TRUE, proximity = TRUE)$proximity
     say("importance", c(importance(fit, 1, scale = FALSE), importance(fit, 2)))
     best <- colnames(x)[genes][which.max(importance(fit, 1, scale = FALSE))]
     say("partial", do.call(partialPlot, list(fit, as.data.frame(x[, genes]), best, plot = FALSE))$y)
@@ -65,7 +68,7 @@ if (mode == "inspect") {
   raw <- 1 / rowSums((fit$proximity * outer(groups, groups, "=="))^2)
   away <- abs(raw - ave(raw, groups, FUN = median))
   say("outlier", away / ave(away, groups))
-  say("mds", abs(cmdscale(1 - fit$proximity, 2)))
+  say("mds", abs(cmdscale(1 - oob, 2)))
 }
 
 if (mode == "hunt") {
