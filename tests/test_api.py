@@ -102,3 +102,11 @@ def test_a_study_records_its_options_and_applies_its_preprocessing_again(tmp_pat
     for kept in (study, rb.load(tmp_path).study):
         pd.testing.assert_frame_equal(kept.preprocess(probes.head(11)), study.expression)
         assert kept.preprocess(probes.assign(p1=99.0))["A"].equals(probes["p2"].rename("A"))
+
+
+def test_members_lists_every_named_gene_and_whether_it_was_found(planted, tmp_path):
+    sets = {"A": ["G1", "g2", "ABSENT"], "too small": ["G1", "OTHER"]}
+    result = rb.rank_pathways(planted.expression, planted.classes, sets, ntree=5, top=0, outdir=tmp_path, report=False)
+    expected = [["A", "G1", True], ["A", "g2", True], ["A", "ABSENT", False]]
+    assert pd.read_csv(tmp_path / "members.tsv", sep="\t").to_numpy().tolist() == expected
+    assert rb.load(tmp_path).study.members().equals(result.study.members())

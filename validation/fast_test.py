@@ -142,21 +142,24 @@ def real_colon():
 
 
 def groups(args):
-    """A trial is right if the planted sets that lead form two groups, one for each signal."""
+    """A trial is right if the planted sets that pass form two groups, one for each signal. Only those are grouped."""
 
     def right(result):
         table = result.pathways[result.pathways["pathway"].str[1] == "_"].dropna(subset="group")
         pairs = set(zip(table["pathway"].str[0], table["group"], strict=True))
-        return len(pairs) == table["group"].nunique() == len({letter for letter, _ in pairs}) == 2
+        both = len({letter for letter, _ in pairs}) == 2
+        return both, both and len(pairs) == table["group"].nunique() == 2
 
     runs = {
         "rank": lambda study: rb.rank_pathways(study, ntree=200, top=0, test="fast", jobs=args.jobs),
         "hunt": lambda study: rb.hunt_pathways(study, ntree=50, replicates=60, null_draws=2000, jobs=args.jobs),
     }
-    table = pd.DataFrame(
-        [{name: sum(right(run(two_signals(trial))) for trial in range(1, 11)) for name, run in runs.items()}]
-    )
-    return table, (table >= 8).all(axis=None)
+    rows = [
+        (name, *np.sum([right(run(two_signals(trial))) for trial in range(1, 11)], axis=0))
+        for name, run in runs.items()
+    ]
+    table = pd.DataFrame(rows, columns=["analysis", "both signals pass", "right, of 10"])
+    return table, (table["right, of 10"] >= 8).all()
 
 
 def mds(args):

@@ -38,6 +38,7 @@ from rfbridge.forests.replicates import (
 )
 from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.forests.settings import with_usable_mtry
+from rfbridge.machine import require_memory
 from rfbridge.options import whole_number
 from rfbridge.stats.descriptive import centred_threshold
 from rfbridge.study.design import TRAINING_SHARE
@@ -146,6 +147,8 @@ class HuntAnalysis(Analysis[Hunt]):
             )
         self._drawn = whole_number("--genes-per-forest", settings.genes_per_forest or min(p // 5, 1000), 2, p)
         self._replicates = settings.replicates or max(_REPLICATES, math.ceil(_DRAWS_A_GENE * p / self._drawn))
+        planned = self._replicates * (2000 + 40 * self._drawn + 24 * len(study.expression))
+        require_memory(planned, f"A hunt of {self._replicates:,} forests", "Lower --replicates.")
         self._null_draws = settings.null_draws or NULL_DRAWS
         self.settings = replace(
             with_usable_mtry(settings, self._drawn),

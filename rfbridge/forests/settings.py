@@ -65,7 +65,7 @@ class RandomForestSettings(ForestSettings):
     replace: Annotated[bool | None, Option("draw samples with replacement: true or false", truth, "X")] = None
     classwt: Annotated[Any, Option("the prior of each class", _positive, "X")] = None
     cutoff: Annotated[Any, Option("the share of votes that each class needs", _positive, "X")] = None
-    nPerm: Annotated[int | None, Option("permutations per tree for importance, in regression", whole(1))] = None
+    nPerm: Annotated[int | None, Option("permutations per tree for importance, in regression", whole(1, 1000))] = None
     corr_bias: Annotated[bool | None, Option("correct the bias of regression: true or false", truth, "X")] = None
     weights: Annotated[Any, Option("each sample's weight", _positive, flag=False)] = None
     strata: Annotated[Any, Option("each sample's stratum", _by_group(lambda _, item: str(item)), flag=False)] = None

@@ -22,7 +22,7 @@ from rfbridge.runs.storage import RECORD, STUDY_FILES, changed_files, write_reco
 from rfbridge.study.model import Study
 
 WORK = ".rfbridge"
-_USUAL_TABLES = ("pathways", "genes", "groups", "skipped", "forests", "predictions", "curves", "outliers")
+_USUAL_TABLES = ("pathways", "genes", "groups", "members", "skipped", "forests", "predictions", "curves", "outliers")
 _REPORT_FILES = {"report.html", "network.graphml"}
 
 

@@ -33,7 +33,7 @@ RECORD = "run.json"
 def write_tables(result: Result, folder: Path) -> dict[str, Any]:
     """Write all but the report and the record, and return the record."""
     settings = result.settings.record()
-    tables = result.tables() | {"skipped": result.skipped}
+    tables = result.tables() | {"skipped": result.skipped, "members": result.study.members()}
     layouts = {name: write_table(table, folder / f"{name}.tsv") for name, table in tables.items()}
     write_study(result.study, folder)
     if script := replay_script(result):
@@ -121,6 +121,7 @@ def load(run_dir: str | os.PathLike[str]) -> Result:
         raise InputError(f"The run in {folder} is damaged or was edited, and cannot be opened: {error}.") from error
 
 
+_GROUPINGS = ("gene_sets", "aliases", "named_sets", "columns_of_genes")
 STUDY_FILES = (
     "inputs/expression.f64",
     "inputs/outcome.f64",
@@ -149,6 +150,8 @@ def write_study(study: Study, folder: Path) -> None:
         "outcome": {"kind": study.y.kind, "name": study.y.name, "columns": list(arrays)},
         "gene_sets": study.gene_sets,
         "aliases": study.aliases,
+        "named_sets": {name: study.named_sets[name] for name in study.gene_sets if name in study.named_sets},
+        "columns_of_genes": study.columns_of_genes,
         "preprocessing": asdict(study.preprocessing),
         "design": {"comparison": study.design.comparison, "arrays": list(study.design.arrays())},
         "overview": study.overview and asdict(study.overview),
@@ -180,11 +183,13 @@ def read_study(folder: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -
     for name, column in zip(described["columns"], columns, strict=True):
         outcome[name] = column.astype(np.int32) if name in ("codes", "event") else column
     normalization = (done := names.get("preprocessing", {})).get("normalization")
+    groupings: dict[str, Any] = {
+        part: {name: tuple(genes) for name, genes in names.get(part, {}).items()} for part in _GROUPINGS
+    }
     return Study(
         expression=pd.DataFrame(values, names["samples"], names["genes"], copy=False),
         outcome=KINDS[described["kind"]](name=described["name"], **outcome),
-        gene_sets={name: tuple(genes) for name, genes in names["gene_sets"].items()},
-        aliases={name: tuple(genes) for name, genes in names["aliases"].items()},
+        **groupings,
         samples=pd.DataFrame(index=names["samples"]),
         design=_read_design(inputs, n, **names.get("design", {})),
         settings=StudySettings.from_record(record["input_options"]),

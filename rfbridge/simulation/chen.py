@@ -95,6 +95,8 @@ def simulate_chen_on(
 def _survival(random: np.random.Generator, left: pd.DataFrame, right: pd.DataFrame, beta: Any) -> tuple[Survival, str]:
     """All on the log scale, as the times span hundreds of orders of magnitude."""
     beta, n = positive_number("beta", beta), len(left)
+    if beta > 1e6:
+        raise InputError(f"--beta must be at most a million, not {beta:g}.")
     log_mean = beta * (left.to_numpy() * right.to_numpy()).sum(axis=1)
     death = log_mean + np.log(random.standard_exponential(n))
     censoring = special.logsumexp(log_mean) - np.log(n) + np.log(random.standard_exponential(n))

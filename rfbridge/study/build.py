@@ -100,7 +100,7 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
         preprocessing=replace(done, summed=rule == "sum"),
         **ledger.fields(),
     )
-    return prepared(study, design, counts=counts, outcome_columns=[column.name for column in columns])
+    return prepared(study.naming(sets), design, counts=counts, outcome_columns=[column.name for column in columns])
 
 
 def _sample_table(source: Any, wanted: list[str], ledger: Ledger) -> Annotations:

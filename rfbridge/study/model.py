@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,7 +22,16 @@ from rfbridge.study.outcome import check_outcome
 from rfbridge.study.overview import Overview
 from rfbridge.study.preprocessing import Preprocessing
 from rfbridge.study.samples import find_samples
-from rfbridge.study.sets import NOTE_PREFIX, ROLE, Sets, constant_genes, gather_sets, study_sets, usable_sets
+from rfbridge.study.sets import (
+    NOTE_PREFIX,
+    ROLE,
+    Sets,
+    constant_genes,
+    gather_sets,
+    match_sets,
+    study_sets,
+    usable_sets,
+)
 from rfbridge.study.settings import SizeSettings, StudySettings
 from rfbridge.text import counted, quoted
 
@@ -54,6 +63,8 @@ class Study:
         How rows were filled, collapsed and normalised; `preprocess` does the same to other samples.
     overview
         A look at the samples before any adjustment, and what in them would mislead an analysis.
+    named_sets, columns_of_genes
+        The sets as they were given, and the columns that stand for each gene they name. `members` joins the two.
     skipped
         Every set, gene row or sample that was left out: ``kind``, ``name`` and ``reason``.
     notes
@@ -74,6 +85,8 @@ class Study:
     notes: tuple[str, ...]
     sources: tuple[dict[str, str], ...]
     overview: Overview | None = None
+    named_sets: Sets = field(default_factory=dict)
+    columns_of_genes: Sets = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Study of {self.describe()}>"
@@ -102,6 +115,23 @@ class Study:
         position = {gene: column for column, gene in enumerate(self.expression.columns)}
         return {name: np.array([position[gene] for gene in genes], np.intp) for name, genes in self.gene_sets.items()}
 
+    def naming(self, sets: Sets) -> Self:
+        """The study, knowing the genes that its sets named before they were matched."""
+        named = {name: sets[name] for name in self.gene_sets}
+        alone = {gene: (gene,) for genes in sets.values() for gene in genes}
+        columns = match_sets(alone, list(self.expression.columns), self.aliases, self._ledger())
+        return replace(
+            self, named_sets=named, columns_of_genes={gene: columns[gene] for genes in named.values() for gene in genes}
+        )
+
+    def members(self) -> pd.DataFrame:
+        """``pathway gene found``: every gene that a set names, and whether the study holds it."""
+        named = {name: self.named_sets.get(name, genes) for name, genes in self.gene_sets.items()}
+        genes, held = [gene for members in named.values() for gene in members], set(self.expression.columns)
+        found = {gene: not held.isdisjoint(self.columns_of_genes.get(gene, (gene,))) for gene in set(genes)}
+        pathways = np.repeat(np.array(list(named), dtype=object), [len(members) for members in named.values()])
+        return pd.DataFrame({"pathway": pathways, "gene": genes, "found": [found[gene] for gene in genes]})
+
     def preprocess(self, table: pd.DataFrame) -> pd.DataFrame:
         """Other samples, by the rows of the same platform, as this study's genes. What they lack gets its median.
 
@@ -123,7 +153,7 @@ class Study:
         )
         given = gather_sets(gene_sets, Names([*self.expression.columns, *self.aliases], gene_key), ledger)
         matched = study_sets(given, self.expression, self.aliases, settings, ledger)
-        return replace(self, gene_sets=matched, settings=settings, **ledger.fields())
+        return replace(self, gene_sets=matched, settings=settings, **ledger.fields()).naming(given)
 
     def with_sizes(self, **sizes: Any) -> Self:
         """The study under other limits on the size of a set. Sets that were skipped before do not come back."""
