@@ -32,10 +32,15 @@ leaves_of <- function(fit, x) {
   attr(predict(fit, x, nodes = TRUE), "nodes")
 }
 
+# corr.bias is fitted on the centred outcome, and predict() applies it as if it were not.
+with_centred_bias <- function(fit, outcome) {
+  if (!is.null(fit$coefs)) fit$coefs[1] <- fit$coefs[1] + (1 - fit$coefs[2]) * mean(outcome$values)
+  fit
+}
+
 explain_by_sample <- function(x, outcome, seed, options, keep) {
   fit <- grow_random_forest(x, outcome, seed, options, importance = TRUE, keep.forest = keep, keep.inbag = keep)
-  # corr.bias is fitted on the centred outcome, and predict() applies it as if it were not.
-  if (!is.null(fit$coefs)) fit$coefs[1] <- fit$coefs[1] + (1 - fit$coefs[2]) * mean(outcome$values)
+  fit <- with_centred_bias(fit, outcome)
   list(
     importance = fit$importance[, ncol(fit$importance) - 1:0, drop = FALSE], inbag = fit$inbag,
     leaves = function() leaves_of(fit, x),
@@ -64,4 +69,15 @@ explain_random_forest <- function(x, outcome, seed, options, partial, proximity 
     importance = forest$importance, leaves = if (proximity) forest$leaves(), inbag = if (proximity) forest$inbag,
     partial_columns = columns - 1L, partial = partial_dependence(x, columns, predict_rows)
   )
+}
+
+# The predictions for `new_x` of the forest that score_random_forest() grows. Giving it as xtest would change the trees.
+transfer_random_forest <- function(x, outcome, seed, options, new_x) {
+  fit <- with_centred_bias(grow_random_forest(x, outcome, seed, options), outcome)
+  new_x <- named_columns(new_x)
+  if (fit$type == "regression") {
+    return(list(predicted = predict(fit, new_x)))
+  }
+  votes <- unclass(predict(fit, new_x, "prob"))
+  list(votes = votes, predicted = max.col(votes / rep(fit$forest$cutoff, each = nrow(votes)), "first") - 1)
 }

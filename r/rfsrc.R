@@ -53,6 +53,11 @@ explain_rfsrc <- function(x, outcome, seed, options, partial, proximity = TRUE, 
   )
 }
 
+transfer_rfsrc <- function(x, outcome, seed, options, new_x) {
+  fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, perf.type = "none")
+  list(predicted = predict_rfsrc(fit, data.frame(named_columns(new_x)), seed)$predicted)
+}
+
 # One replicate of a hunt. There is no test error without `test_outcome`.
 hunt_rfsrc <- function(x, outcome, seed, options, test_x = NULL, test_outcome = NULL) {
   fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, perf.type = "none")

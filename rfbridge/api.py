@@ -15,7 +15,7 @@ from rfbridge.analyses.base import Result
 from rfbridge.analyses.compare import Comparison
 from rfbridge.analyses.enrich import Enrichment
 from rfbridge.analyses.hunt import Hunt
-from rfbridge.analyses.inspect import Inspection
+from rfbridge.analyses.inspect import Inspection, pathway_forest
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.analyses.settings import (
     CompareSettings,
@@ -24,7 +24,9 @@ from rfbridge.analyses.settings import (
     InspectSettings,
     RankSettings,
     RescoreSettings,
+    ValidateSettings,
 )
+from rfbridge.analyses.validate import Validation
 from rfbridge.analyses.views import ranks_table
 from rfbridge.errors import InputError
 from rfbridge.options import Settings, listed, one_of, options_of, split_options
@@ -96,6 +98,13 @@ class _Inspect(RunSettings, InspectSettings):
 class _Rescore(RunSettings, RescoreSettings):
     run: Run
     gene_sets: Any
+
+
+@dataclass(frozen=True)
+class _Validate(RunSettings, StudySettings, ValidateSettings):
+    run: Run
+    expression: Any
+    outcome: Any = None
 
 
 @_keywords_of(_Study)
@@ -210,6 +219,37 @@ def enrich_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None,
     ['PLANTED_1', 'PLANTED_2']
     """
     return execute(*prepare("enrich", (expression, outcome, gene_sets), options))
+
+
+@_keywords_of(_Validate)
+def validate_pathways(run: Run, expression: Any, outcome: Any = None, **options: Any) -> Validation:
+    """Apply the forests of a run's leading pathways, unchanged, to a second cohort.
+
+    ``expression`` and ``outcome`` are as for `build_study`. The null hypothesis of ``pval`` is that a forest's
+    predictions are unrelated to the new outcome. With no outcome, the result holds the predictions alone.
+
+    Examples
+    --------
+    >>> import rfbridge as rb
+    >>> first, second = rb.simulate_planted(1), rb.simulate_planted(2)
+    >>> ranking = rb.rank_pathways(first.expression, first.classes, first.gene_sets, ntree=100, top=0)
+    >>> validation = rb.validate_pathways(ranking, second.expression, second.classes, top=2, random_sets=5)
+    >>> (validation.pathways["value"] > 0.7).tolist()
+    [True, True]
+    """
+    return execute(*prepare("validate", (run, expression, outcome), options))
+
+
+def pathway_model(run: Run, pathway: str) -> Any:
+    """A pathway's forest as a fitted scikit-learn estimator, which takes its genes on the scale of the run's study.
+
+    It is the forest that `validate_pathways` applies: the run's own or, where that held out subjects, one forest with
+    the same settings on all the samples.
+    """
+    from rfbridge.estimators.pathway import fitted_estimator
+
+    study, settings = pathway_forest(opened(run), pathway)
+    return fitted_estimator(study, pathway, settings)
 
 
 def check_run(analysis: str, *inputs: Any, **options: Any) -> RunPlan:

@@ -21,6 +21,7 @@ class Entry:
     """An analysis is named by its command. ``function`` is the public one, and ``implementation`` its class.
 
     It starts from a study, or else from the arguments in ``starts_from``, of which the first is a finished run.
+    A ``cohort`` is expression and an optional outcome, which take the options of a study.
     """
 
     summary: str
@@ -28,6 +29,10 @@ class Entry:
     function: str
     implementation: str
     starts_from: tuple[str, ...] = ()
+
+    @property
+    def reads_data(self) -> bool:
+        return not self.starts_from or "cohort" in self.starts_from
 
     def load(self) -> type[Analysis[Any]]:
         """Imported only now, so that --help is instant."""
@@ -60,6 +65,13 @@ ANALYSES = {
         "rescore_hunt",
         "hunt:RescoreAnalysis",
         ("run", "gene_sets"),
+    ),
+    "validate": Entry(
+        "apply the forests of a saved run to a second cohort",
+        settings.ValidateSettings,
+        "validate_pathways",
+        "validate:ValidateAnalysis",
+        ("run", "cohort"),
     ),
     "compare": Entry(
         "set the forest beside seven other classifiers",

@@ -73,6 +73,10 @@ class Result:
         """The first rows of ``pathways``, with the columns that a summary has room for."""
         return self.pathways.head(rows)
 
+    def model(self, pathway: str) -> Any:
+        """One pathway's forest as a fitted scikit-learn estimator; see `pathway_model`."""
+        return public_api().pathway_model(self, pathway)
+
     def ordered_by(self) -> list[str]:
         """The columns that put ``pathways`` in order, the score first; none if its rows are no ranking of pathways."""
         return []

@@ -19,6 +19,7 @@ from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
 from rfbridge.forests.pathways import PathwayForests
 from rfbridge.stats.outcomes import METRIC_NAMES, Classes
+from rfbridge.study.model import Study
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -71,21 +72,28 @@ class Inspection(Result):
         return [score, *outlier_findings(self), *self.notes]
 
 
+def pathway_forest(source: Result, pathway: str) -> tuple[Study, RankSettings]:
+    """The study and the settings of a pathway's forest: a ranking's own, or those that a ranking would give it."""
+    if not isinstance(source, Ranking | Hunt):
+        raise InputError(
+            f"Only a ranking or a hunt has a forest for each pathway, and this run was made by `{source.kind}`."
+        )
+    source.require_pathway(pathway)
+    if isinstance(source, Hunt):
+        return with_unscored_genes(source.study), RankSettings(seed=source.settings.seed)
+    ntree = source.pathways.loc[source.pathways["pathway"] == pathway, "ntree"].iloc[0]
+    return source.study, replace(source.ranked_with(), ntree=int(ntree))
+
+
 class InspectAnalysis(Analysis[Inspection]):
     result = Inspection
     settings: InspectedSettings
 
     def __init__(self, source: Result, pathway: str, settings: InspectSettings) -> None:
-        if not isinstance(source, Ranking | Hunt):
-            raise InputError(f"Only a ranking or a hunt can be inspected, and this run was made by `{source.kind}`.")
-        source.require_pathway(pathway)
+        whole, ranked = pathway_forest(source, pathway)
         self._source, self._pathway, self.starts_from = source, pathway, (source,)
         self._place = list(source.pathways["pathway"]).index(pathway)
-        whole = with_unscored_genes(source.study)
         self.study = replace(whole, gene_sets={pathway: whole.gene_sets[pathway]}).sets_only()
-        ranked = RankSettings(seed=source.settings.seed)
-        if isinstance(source, Ranking):
-            ranked = replace(source.settings, ntree=int(source.pathways["ntree"].iloc[self._place]))
         ranked = replace(ranked, importance_ntree=settings.importance_ntree or ranked.importance_ntree)
         self._plan = ForestPlan.of(ranked, self.study)
         ranked = replace(

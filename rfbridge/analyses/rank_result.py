@@ -16,6 +16,7 @@ from rfbridge.forests.random_forest import RANDOM_FOREST
 from rfbridge.forests.single import backend_for
 from rfbridge.stats.descriptive import OUTLIER_ABOVE
 from rfbridge.stats.outcomes import METRIC_NAMES
+from rfbridge.study.model import Study
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,6 +54,10 @@ class Ranking(Result):
     @property
     def metric(self) -> str:
         return self.settings.rank_by or self.study.y.default_metric()
+
+    def ranked_with(self) -> RankSettings:
+        """The settings with which `rank_pathways` grows this result's forests."""
+        return self.settings
 
     def replay(self) -> Replay:
         return ranking_replay(self, self.settings)
@@ -156,9 +161,14 @@ def outlier_findings(result: Any) -> list[str]:
     return sentences
 
 
+def replay_options(study: Study, settings: RankSettings) -> dict[str, Any]:
+    """The forests' own arguments, with values by class or by sample in R's order."""
+    if backend_for(study.y) is RANDOM_FOREST:
+        return RANDOM_FOREST.arguments(settings.forest, study.y, 1, list(study.expression.index), settings.balance)
+    return settings.forest
+
+
 def ranking_replay(result: Result, settings: RankSettings) -> Replay:
-    study, options = result.study, settings.forest
-    alone = COVARIATE_NTREE if f"covariate_{study.y.metrics[0]}" in result.pathways else 0
-    if backend_for(study.y) is RANDOM_FOREST:  # values by class or sample are put in R's order
-        options = RANDOM_FOREST.arguments(options, study.y, 1, list(study.expression.index), settings.balance)
-    return "rank", settings.pick("seed", "top", "importance_ntree") | {"covariate_ntree": alone}, options
+    alone = COVARIATE_NTREE if f"covariate_{result.study.y.metrics[0]}" in result.pathways else 0
+    chosen = settings.pick("seed", "top", "importance_ntree") | {"covariate_ntree": alone}
+    return "rank", chosen, replay_options(result.study, settings)

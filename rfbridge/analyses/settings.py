@@ -15,6 +15,7 @@ CLASSIFIERS = ("forest", "lda", "nnet", "bagging", "svm", "knn1", "knn3", "naive
 SVM_COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)
 Metric = Literal["oob_error", "balanced_error", "brier", "var_explained", "mse"]
 MethodName = Literal["t-test", "fisher", "random-set", "gsea", "maxmean"]
+_names = each(lambda _, name: str(name))
 _trees, _shuffles = whole(1, MOST_TREES), whole(0, 10_000_000)
 
 
@@ -131,11 +132,21 @@ class RescoreSettings(SizeSettings, _Calibration):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ValidateSettings(Settings):
+    seed: Seed = 1
+    top: Annotated[int, Option("how many of the run's leading pathways to try", whole(1))] = DEFAULT_TOP
+    pathways: Annotated[Iterable[str] | None, Option("try these pathways instead", _names, "NAME", "several")] = None
+    random_sets: Annotated[int, Option("random sets of the same size to try beside each pathway", whole(0, 10_000))] = (
+        20
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class CompareSettings(Settings):
     seed: Seed = 1
     pathways: Annotated[
         Iterable[str] | None,
-        Option("the sets to fit; by default all", each(lambda _, name: str(name)), "NAME", "several"),
+        Option("the sets to fit; by default all", _names, "NAME", "several"),
     ] = None
     from_run: Annotated[Any, Option("fit the leading pathways of this result or run folder", metavar="RUN_DIR")] = None
     top: Annotated[int | None, Option("how many of that run's pathways; by default 10", whole(1))] = None

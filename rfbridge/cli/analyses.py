@@ -10,7 +10,16 @@ from functools import partial
 
 import rfbridge as rb
 from rfbridge.analyses import ANALYSES
-from rfbridge.cli.flags import Commands, add_command, add_gene_sets, add_inputs, add_settings, given, outcome_of
+from rfbridge.cli.flags import (
+    Commands,
+    add_command,
+    add_gene_sets,
+    add_inputs,
+    add_settings,
+    given,
+    outcome_of,
+    present,
+)
 from rfbridge.errors import InputError
 from rfbridge.options import whole_number
 from rfbridge.runs.settings import RunSettings
@@ -23,6 +32,8 @@ def add_commands(commands: Commands) -> None:
         for argument in entry.starts_from:
             if argument == "gene_sets":
                 add_gene_sets(parser)
+            elif argument == "cohort":
+                add_inputs(parser, gene_sets=False)
             else:
                 parser.add_argument(argument, metavar="RUN_DIR" if argument == "run" else argument.upper())
         if not entry.starts_from:
@@ -49,7 +60,9 @@ def run_analysis(name: str, args: argparse.Namespace) -> None:
             from rfbridge.engine.process import warm_up
 
             warm_up(1 if options.get("jobs") == 1 else 2)  # R starts while the inputs are read
-    inputs = [getattr(args, name) for name in entry.starts_from] or [args.data, outcome_of(args), args.gene_sets]
+    inputs = [getattr(args, argument) for argument in entry.starts_from if argument != "cohort"]
+    if entry.reads_data:
+        inputs += [args.data, outcome_of(args, optional=bool(inputs)), *present(args, "gene_sets").values()]
     from rfbridge.cli.summary import check_summary, run_summary
 
     if "check" in args:

@@ -102,13 +102,14 @@ def add_gene_sets(parser: argparse._ActionsContainer, *, required: bool = True) 
     parser.add_argument("--gmt", dest="gene_sets", action="append", required=required, metavar="FILE", help=text)
 
 
-def add_inputs(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
+def add_inputs(parser: argparse.ArgumentParser, *, required: bool = True, gene_sets: bool = True) -> None:
     group = parser.add_argument_group("inputs", "For the outcome give --cls, or --outcome, or --time with --event.")
     add = group.add_argument
     add(
         "--data", required=required, metavar="FILE", help="GCT, RES, TSV, CSV, xlsx, GEO series matrix, Parquet or h5ad"
     )
-    add_gene_sets(group, required=required)
+    if gene_sets:
+        add_gene_sets(group, required=required)
     add("--cls", metavar="FILE", help="a CLS file of classes or numbers, in the order of the samples")
     add("--outcome", metavar="COL", help="the column of classes or measurements")
     add("--time", metavar="COL", help="the column of survival times")
@@ -116,11 +117,13 @@ def add_inputs(parser: argparse.ArgumentParser, *, required: bool = True) -> Non
     add_settings(parser, "reading the inputs", StudySettings)
 
 
-def outcome_of(args: argparse.Namespace) -> Any:
+def outcome_of(args: argparse.Namespace, *, optional: bool = False) -> Any:
     """The outcome that the flags of `add_inputs` name."""
     if ("time" in args) != ("event" in args):
         raise InputError("A survival outcome needs both --time and --event. Give the other one too.")
     if len(named := [f"--{flag}" for flag in ("cls", "outcome", "time") if flag in args]) != 1:
+        if optional and not named:
+            return None
         problem = f"{' and '.join(named)} each name an outcome" if named else "No outcome was given"
         raise InputError(f"{problem}. Give one of: --cls FILE, --outcome COL, or --time COL --event COL.")
     if "time" in args:

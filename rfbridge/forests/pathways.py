@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rfbridge.engine.runner import Runner
-from rfbridge.engine.tasks import Task
+from rfbridge.engine.tasks import SharedMatrix, Task
 from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
 from rfbridge.forests.rfsrc import RFSRC
@@ -96,6 +96,18 @@ class PathwayForests:
             memory=self.task_bytes(pathway, ntree),
             reduce=_losses if metric else _predictions,
             context={"outcome": self.outcome, "orders": orders, "metric": metric} if metric else {},
+        )
+
+    def transfer(self, pathway: str, ntree: int, new: SharedMatrix) -> Task:
+        """The predictions of one forest on all the samples for other samples, whose matrix has the same columns."""
+        arguments = self._common(pathway, ntree) | {"new_x": new.slice(columns=self.columns[pathway])}
+        del arguments["subjects"]
+        return Task(
+            f"transfer_{self.backend.suffix}",
+            arguments,
+            f"pathway {pathway!r}",
+            cost=self.seconds(pathway, ntree),
+            memory=self.task_bytes(pathway, ntree, keeps_trees=True),
         )
 
     def explain(self, pathway: str, ntree: int, *, partial: int = 0, proximity: Proximity = "read") -> Task:

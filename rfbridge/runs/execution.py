@@ -10,7 +10,7 @@ import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import psutil
 
@@ -72,9 +72,10 @@ def _identity(analysis: Analysis[R], versions: dict[str, str]) -> str:
         study.matrix.name,
         list(table.index),
         list(table.columns),
-        vars(study.y),
+        study.outcome and vars(study.outcome),
         study.gene_sets,
         study.design.arrays(),
+        [run.identity for run in analysis.starts_from],
     ]
     return hashlib.sha256(
         wire.encode([type(analysis).__name__, analysis.settings.record(), dict(analysis.facts), versions, inputs])
@@ -103,18 +104,15 @@ def opened(run: Result | str | os.PathLike[str]) -> Result:
 def prepare(name: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> tuple[Analysis[Any], RunSettings]:
     """An analysis of the registry, from the arguments of its public function."""
     entry = ANALYSES[name]
-    *own, running = split_options(
-        options, entry.settings, *(() if entry.starts_from else (StudySettings,)), RunSettings
-    )
-    run, given = RunSettings(**running), {name: value for part in own for name, value in part.items()}
-    implementation: Callable[..., Analysis[Any]] = entry.load()
+    own, running, *reading = split_options(options, entry.settings, RunSettings, *[StudySettings] * entry.reads_data)
+    run, implementation = RunSettings(**running), cast("Callable[..., Analysis[Any]]", entry.load())
     if entry.starts_from:
-        settings = entry.settings(**given)
-        return implementation(opened(inputs[0]), *inputs[1:], settings), run
-    if given.get("from_run") is not None:
-        given["from_run"] = opened(given["from_run"])
+        settings = [entry.settings(**own), *(StudySettings(**part) for part in reading)]
+        return implementation(opened(inputs[0]), *inputs[1:], *settings), run
+    if own.get("from_run") is not None:
+        own["from_run"] = opened(own["from_run"])
     expression, outcome, gene_sets = (*inputs, None, None)[:3]
-    return implementation(*study_and_settings(entry.settings, expression, outcome, gene_sets, given)), run
+    return implementation(*study_and_settings(entry.settings, expression, outcome, gene_sets, own | reading[0])), run
 
 
 @dataclass(frozen=True)

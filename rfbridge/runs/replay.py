@@ -48,7 +48,11 @@ def replay_script(result: Result) -> str | None:
     if (replay := result.replay()) is None:
         return None
     recipe, settings, options = replay
-    settings = {"outcome": result.study.y.kind, "samples": len(result.study.expression), **settings}
+    settings = {
+        "outcome": result.study.outcome and result.study.y.kind,
+        "samples": len(result.study.expression),
+        **settings,
+    }
     settings["subjects"] = result.study.design.subjects is not None
     values = {"settings": settings, "forest_options": options}
     return r_script(_HEADER, values, _RECIPES / "inputs.R", _RECIPES / f"{recipe}.R")

@@ -18,7 +18,7 @@ from rfbridge.errors import InputError
 from rfbridge.io.files import checksum
 from rfbridge.runs.replay import replay_script
 from rfbridge.runs.tables import read_table, write_table
-from rfbridge.stats.outcomes import KINDS, Classes
+from rfbridge.stats.outcomes import KINDS, Classes, Outcome
 from rfbridge.study.counts import Normalization
 from rfbridge.study.design import Design
 from rfbridge.study.model import Study
@@ -35,7 +35,9 @@ def write_tables(result: Result, folder: Path) -> dict[str, Any]:
     settings = result.settings.record()
     tables = result.tables() | {"skipped": result.skipped, "members": result.study.members()}
     layouts = {name: write_table(table, folder / f"{name}.tsv") for name, table in tables.items()}
-    write_study(result.study, folder)
+    write_study(result.study, folder / "inputs")
+    if first := getattr(result, "first", None):
+        write_study(first, folder / "inputs" / "first")
     if script := replay_script(result):
         (folder / "replay.R").write_text(script, encoding="utf-8", newline="\n")
     return {
@@ -47,7 +49,7 @@ def write_tables(result: Result, folder: Path) -> dict[str, Any]:
         "input_options": result.study.settings.record(),
         "versions": result.versions,
         "inputs": list(result.study.sources),
-        "outcome": result.study.y.describe(),
+        "outcome": result.study.outcome and result.study.y.describe(),
         "input_notes": list(result.study.notes),
         "notes": list(result.notes),
         "facts": result.facts,
@@ -108,11 +110,15 @@ def load(run_dir: str | os.PathLike[str]) -> Result:
         layouts = record["tables"]
         names = [item.name for item in fields(kind) if item.name in layouts]
         skipped = read_table(folder / "skipped.tsv", layouts["skipped"])
+        studies: dict[str, Any] = {"study": read_study(folder / "inputs", record, skipped)}
+        if "first" in get_type_hints(kind):  # its own run folder has the record of how it was read
+            blank = {"input_options": {"min_size": 1}, "input_notes": (), "inputs": ()}
+            studies["first"] = read_study(folder / "inputs" / "first", blank, skipped.head(0))
         return kind(
             **{name: read_table(folder / f"{name}.tsv", layouts[name]) for name in names},
             **{name: record[name] for name in ("facts", "versions", "identity")},
             settings=get_type_hints(kind)["settings"].from_record(record["settings"]),
-            study=read_study(folder, record, skipped),
+            **studies,
             notes=tuple(record["notes"]),
         )
     except InputError:
@@ -136,18 +142,17 @@ def _write_numbers(columns: np.ndarray, path: Path) -> None:
     path.write_bytes(np.ascontiguousarray(columns.T, dtype="<f8").data)
 
 
-def write_study(study: Study, folder: Path) -> None:
-    inputs = folder / "inputs"
+def write_study(study: Study, inputs: Path) -> None:
     inputs.mkdir()
-    arrays = study.y.arrays()
     _write_numbers(study.expression.to_numpy(), inputs / "expression.f64")
-    _write_numbers(np.column_stack(list(arrays.values())), inputs / "outcome.f64")
+    if outcome := study.outcome:
+        _write_numbers(np.column_stack(list(outcome.arrays().values())), inputs / "outcome.f64")
     for name, values in study.design.arrays().items():
         _write_numbers(values, inputs / f"{name}.f64")
     names: dict[str, Any] = {
         "samples": list(study.expression.index),
         "genes": list(study.expression.columns),
-        "outcome": {"kind": study.y.kind, "name": study.y.name, "columns": list(arrays)},
+        "outcome": outcome and {"kind": outcome.kind, "name": outcome.name, "columns": list(outcome.arrays())},
         "gene_sets": study.gene_sets,
         "aliases": study.aliases,
         "named_sets": {name: study.named_sets[name] for name in study.gene_sets if name in study.named_sets},
@@ -165,6 +170,15 @@ def write_study(study: Study, folder: Path) -> None:
     write_table(pd.DataFrame({"gene": study.expression.columns}), inputs / "genes.tsv")
 
 
+def _read_outcome(inputs: Path, names: Mapping[str, Any]) -> Outcome:
+    n, described = len(names["samples"]), names["outcome"]
+    columns = np.fromfile(inputs / "outcome.f64", "<f8").reshape(len(described["columns"]), n)
+    outcome: dict[str, Any] = {"levels": tuple(names["levels"])} if "levels" in names else {}
+    for name, column in zip(described["columns"], columns, strict=True):
+        outcome[name] = column.astype(np.int32) if name in ("codes", "event") else column
+    return KINDS[described["kind"]](name=described["name"], **outcome)
+
+
 def _read_design(inputs: Path, n: int, arrays: Sequence[str] = (), **parts: Any) -> Design:
     for name in {"subjects", "strata", "covariates", "fitted"}.intersection(arrays):
         values = np.fromfile(inputs / f"{name}.f64", "<f8").reshape(-1, n).T
@@ -172,23 +186,18 @@ def _read_design(inputs: Path, n: int, arrays: Sequence[str] = (), **parts: Any)
     return Design(n, **parts)
 
 
-def read_study(folder: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -> Study:
+def read_study(inputs: Path, record: Mapping[str, Any], skipped: pd.DataFrame) -> Study:
     """The sample table is not stored, as it may say more about people than the analysis used."""
-    inputs = folder / "inputs"
     names = json.loads((inputs / "names.json").read_text(encoding="utf-8"))
-    n, described = len(names["samples"]), names["outcome"]
+    n = len(names["samples"])
     values = np.fromfile(inputs / "expression.f64", "<f8").reshape(len(names["genes"]), n).T
-    columns = np.fromfile(inputs / "outcome.f64", "<f8").reshape(len(described["columns"]), n)
-    outcome: dict[str, Any] = {"levels": tuple(names["levels"])} if "levels" in names else {}
-    for name, column in zip(described["columns"], columns, strict=True):
-        outcome[name] = column.astype(np.int32) if name in ("codes", "event") else column
     normalization = (done := names.get("preprocessing", {})).get("normalization")
     groupings: dict[str, Any] = {
         part: {name: tuple(genes) for name, genes in names.get(part, {}).items()} for part in _GROUPINGS
     }
     return Study(
         expression=pd.DataFrame(values, names["samples"], names["genes"], copy=False),
-        outcome=KINDS[described["kind"]](name=described["name"], **outcome),
+        outcome=names["outcome"] and _read_outcome(inputs, names),
         **groupings,
         samples=pd.DataFrame(index=names["samples"]),
         design=_read_design(inputs, n, **names.get("design", {})),

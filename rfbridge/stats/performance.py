@@ -38,6 +38,11 @@ def concordance(risk: np.ndarray, time: np.ndarray, event: np.ndarray, weights: 
     return right / np.where(pairs > 0, pairs, np.nan)
 
 
+def auc(scores: np.ndarray, cases: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The area under the ROC curve: the concordance with every case as an event, before every control."""
+    return concordance(scores, 1 - cases.astype(int), cases.astype(int) * 1, weights)
+
+
 def weighted_scores(outcome: Outcome, answer: Mapping[str, Any], metric: str, weights: np.ndarray) -> np.ndarray:
     """A ranking's metric for each column of samples-by-draws ``weights``, from a forest's out-of-bag predictions."""
     predicted = np.nan_to_num(answer["predicted"])
@@ -82,3 +87,20 @@ def effects(expression: np.ndarray, outcome: Outcome) -> np.ndarray:
     if not isinstance(outcome, Classes):
         return r
     return r * np.sqrt((n - 2) / n / target.var() / np.maximum(1 - r * r, 1e-12))
+
+
+def discrimination(outcome: Outcome, answer: Mapping[str, Any], weights: np.ndarray) -> np.ndarray:
+    """The C-index, Pearson's r, or the AUC of each class against the rest, averaged. Higher is better."""
+    if isinstance(outcome, SurvivalTimes):
+        return concordance(answer["predicted"], outcome.time, outcome.event, weights)
+    if isinstance(outcome, Classes):
+        present = np.flatnonzero(outcome.counts)
+        return np.mean([auc(answer["votes"][:, code], outcome.codes == code, weights) for code in present], axis=0)
+    return correlation(answer["predicted"][:, None], outcome.residuals()[0], weights)
+
+
+def roc_points(scores: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The false and true positive rates as the threshold falls past each distinct score."""
+    places = np.unique(-scores, return_inverse=True)[1]
+    false, true = (np.cumsum([0, *np.bincount(places, own)]) / own.sum() for own in (~cases, cases))
+    return false, true

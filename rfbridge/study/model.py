@@ -118,7 +118,7 @@ class Study:
     def naming(self, sets: Sets) -> Self:
         """The study, knowing the genes that its sets named before they were matched."""
         named = {name: sets[name] for name in self.gene_sets}
-        alone = {gene: (gene,) for genes in sets.values() for gene in genes}
+        alone: Sets = {gene: (gene,) for genes in sets.values() for gene in genes}
         columns = match_sets(alone, list(self.expression.columns), self.aliases, self._ledger())
         return replace(
             self, named_sets=named, columns_of_genes={gene: columns[gene] for genes in named.values() for gene in genes}
