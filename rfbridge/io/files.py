@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import UnicodeDammit
+import charset_normalizer
 
 from rfbridge.errors import InputError
 from rfbridge.machine import require_memory
@@ -53,6 +53,14 @@ FilePath = str | os.PathLike[str]
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BLOCK = 2**24
 _HEADER_LINES = 10_000
+# Tables are not prose, so next to nothing is sampled for its language: the first encoding that fits every byte wins.
+_DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252", "latin_1"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": 100,
+    "preemptive_behaviour": False,
+}
 _NOT_TEXT = {
     ".rds": "Write it from R with write.csv().",
     ".rda": "Write its table from R with write.csv().",
@@ -118,7 +126,7 @@ def read_lines(path: Path, limit: Limit | None = None) -> list[str]:
         if not size:
             return [""]
         stream.seek(0)
-        text = UnicodeDammit(stream.read(size), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+        text = str(charset_normalizer.from_bytes(stream.read(size), **_DECODING).best())
         if "\0" in text:
             remedy = _NOT_TEXT.get(suffixes(path)[-1], "Save it as UTF-8 text, or give it the extension of its format.")
             raise InputError(f"{path.name} is not a text file: it holds zero bytes. {remedy}")
