@@ -2,36 +2,48 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import heading_key, is_missing, text_index
+from rfbridge.io.cells import cell_text, heading_key, is_missing, may_be_gene, text_index
 from rfbridge.io.expression import PARQUET, frame_labels, read_parquet
 from rfbridge.io.files import suffixes
+from rfbridge.io.headings import is_gene_heading, is_identifier_heading, may_be_row_numbers
 from rfbridge.io.matrix import label_table
 from rfbridge.io.repositories import is_series_matrix, series_annotations
 from rfbridge.io.sheet import Sheet, read_sheet
-from rfbridge.io.table import full_header, is_identifier_heading
+from rfbridge.io.table import full_header, mostly_numbers
 from rfbridge.text import counted, quoted
 
 _TOP = 200
-_SYMBOL_HEADINGS = ("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "genename", "gene")
+_SYMBOL_HEADINGS = ("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "genename", "gene", "geneassignment")
 
 
 @dataclass(frozen=True, eq=False)
 class Annotations:
-    """Columns of text. Where ``by_position``, the rows have no names and follow the expression's samples."""
+    """Columns of text. Where ``by_position``, the rows have no names and follow the expression's samples.
+
+    ``classes`` are the labels that the file declares, which are never missing values.
+    """
 
     name: str
     table: pd.DataFrame
     by_position: bool = False
     separator: str = ""
     notes: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    def transposed(self) -> Annotations:
+        rows = [list(self.table.columns), *self.table.to_numpy().tolist()]
+        columns = ((cell_text(cells[0]), cells[1:]) for cells in rows)
+        note = f"The samples of {self.name} are in its columns, so it was transposed."
+        return replace(self, table=label_table(pd.RangeIndex(len(rows[0]) - 1), columns), notes=(*self.notes, note))
 
 
 def frame_annotations(frame: pd.DataFrame, name: str) -> Annotations:
@@ -73,7 +85,10 @@ def _find_header(sheet: Sheet, wanted: set[str]) -> int:
     def score(row: int) -> tuple[int, bool, bool]:
         cells = sheet.cells(row)
         filled = sum(map(bool, cells))
-        named = len(wanted.intersection(map(heading_key, cells))) if filled >= min(2, usual - 1) else 0
+        rest = [cell for cell in cells[1:] if cell]
+        # In a table that is the other way round, a wanted name starts a row of values.
+        values = len(rest) > 3 and (2 * len(set(rest)) <= len(rest) or mostly_numbers(rest))
+        named = len(wanted.intersection(map(heading_key, cells[values:]))) if filled >= min(2, usual - 1) else 0
         full = filled >= max(usual - 1, min(2, usual)) or (filled > 2 and 3 * filled > 2 * usual)
         return named, not cells[0].startswith(("#", "!", "^")), full or (not cells[0] and len(cells) == usual == 2)
 
@@ -83,8 +98,10 @@ def _find_header(sheet: Sheet, wanted: set[str]) -> int:
 def read_chip(path: Path) -> pd.Series:
     """Gene symbols by probe, from a GSEA chip file, a GEO platform table or a table of two columns."""
     table = read_annotations(path, _SYMBOL_HEADINGS).table
+    if table.shape[1] > 2 and may_be_row_numbers(table.columns[0], table.iloc[:, 0]) and _has_probes(table.iloc[:, 1:]):
+        table = table.iloc[:, 1:]
     keys = [heading_key(name) for name in table.columns]
-    symbol = next((keys.index(key) for key in _SYMBOL_HEADINGS if key in keys), None)
+    symbol = _symbol_column(keys)
     if len(keys) < 2 or (symbol is None and len(keys) > 2):
         raise InputError(
             f"{path.name} has no column 'Gene Symbol' beside its probes; it has {quoted(table.columns, 8)}. "
@@ -97,10 +114,28 @@ def read_chip(path: Path) -> pd.Series:
     return chip_series(table.iloc[:, probe], table.iloc[:, symbol])
 
 
+def _symbol_column(keys: list[str]) -> int | None:
+    usual = [keys.index(key) for key in _SYMBOL_HEADINGS if key in keys]
+    others = [at for at, key in enumerate(keys) if re.search("symbol|genename", key)]
+    return next(iter(usual + others), None)
+
+
+def _has_probes(table: pd.DataFrame) -> bool:
+    """Whether a table's first column could name the probes, as it is not one of genes or their descriptions."""
+    return not is_gene_heading(table.columns[0]) and _symbol_column([heading_key(table.columns[0])]) is None
+
+
 def chip_series(probes: Sequence[object], symbols: Sequence[object]) -> pd.Series:
-    """One entry a probe: several symbols are joined as ``A /// B``."""
+    """One entry a probe: several symbols are joined as ``A /// B``.
+
+    In a record of fields, ``accession // symbol // title``, the symbol is the second.
+    """
     genes: dict[str, dict[str, None]] = {}
-    for probe, symbol in zip(text_index(probes), text_index(symbols), strict=True):
-        if not is_missing(symbol):
-            genes.setdefault(probe, {})[symbol] = None
+    cells = text_index(symbols)
+    counts = Counter(cells)
+    for probe, cell in zip(text_index(probes), cells, strict=True):
+        records = [record.split(" // ") for record in cell.split(" /// ")]
+        for symbol in [fields[1].strip() for fields in records if len(fields) > 1] or [cell]:
+            if not is_missing(symbol) or (may_be_gene(symbol) and counts[symbol] == 1):
+                genes.setdefault(probe, {})[symbol] = None
     return pd.Series([" /// ".join(names) for names in genes.values()], text_index(genes), dtype=object)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#nv", "#n/d", "#n/b"}
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]", "[pending]"}
 )
+_GENOTYPE = re.compile(r"wt|wild ?type|het(erozygous)?|mut(ant|ated)?|ko|flox(ed)?|missense|present")
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 _PLAIN = str.maketrans("‐‑‒–—−‘’“”", "------''\"\"", _INVISIBLE)
 _JOINERS = re.compile(r"(?<=[^\W_])[ _-]+(?=[^\W_])")
@@ -54,10 +55,40 @@ def is_missing(text: str) -> bool:
     return text.lower() in MISSING
 
 
-def without_missing(labels: Sequence[str]) -> list[str]:
-    """Labels with an empty text for each missing one. Beside ``+``, a dash is a class."""
-    signs = ("-", "--", "–") if "+" in labels or "++" in labels else ()
-    return ["" if is_missing(label) and label not in signs else label for label in labels]
+def may_be_gene(text: str) -> bool:
+    """Whether a word for a missing value is also a gene's symbol, as ``nan`` is in flies and ``NA`` in influenza."""
+    return text.lower() in ("na", "nan")
+
+
+def without_missing(labels: Sequence[str], classes: Collection[str] = ()) -> list[str]:
+    """Labels with an empty text for each missing one, unless it is among the declared ``classes``.
+
+    Beside ``+``, a dash is a class. So is ``NULL`` beside a genotype, or beside the only other word.
+    """
+    found = set(labels)
+    kept = {label for label in found if not is_missing(label)}
+    words = {fold(label) for label in kept}
+    if "+" in found or "++" in found:
+        kept |= {"-", "--", "–"}
+    if any(map(_GENOTYPE.fullmatch, words)) or (len(words) == 1 and next(iter(words))[:1].isalpha()):
+        kept |= {label for label in found if label.lower() == "null"}
+    kept.update(classes)
+    return [label if label in kept else "" for label in labels]
+
+
+def as_pandas(value: Any) -> Any:
+    """A polars frame or series as its pandas counterpart, with unordered categories sorted. Anything else as it is."""
+    if type(value).__module__.partition(".")[0] != "polars":
+        return value
+
+    def in_order(column: pd.Series) -> pd.Series:
+        unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
+        return column.cat.reorder_categories(sorted(column.cat.categories)) if unordered else column
+
+    converted = (value.collect() if hasattr(value, "collect") else value).to_pandas()
+    if isinstance(converted, pd.Series):
+        return in_order(converted)
+    return converted.assign(**{name: in_order(column) for name, column in converted.select_dtypes("category").items()})
 
 
 def fold(text: str) -> str:

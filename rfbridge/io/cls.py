@@ -35,7 +35,8 @@ def read_cls(path: Path) -> Annotations:
             f"{sheet.place(0)} declares {counted(counts[0], 'sample')}, but the file has "
             f"{counted(len(labels), 'label')}. Give one label a sample, without spaces in it, and correct the count."
         )
-    found = list(dict.fromkeys(filter(None, without_missing(labels))))
+    declared = {label for label in labels if fold(label) in map(fold, names)}
+    found = list(dict.fromkeys(filter(None, without_missing(labels, declared))))
     meaning = _class_names(sheet, found, names)
     classes = pd.Categorical([meaning.get(label) for label in labels], sorted(set(meaning.values())))
     notes = []
@@ -43,7 +44,8 @@ def read_cls(path: Path) -> Annotations:
         notes.append(f"{sheet.name} declares {counted(counts[1], 'class')} and has {len(classes.categories)}.")
     if renamed := [f"{label} is {name}" for label, name in sorted(meaning.items()) if label != name]:
         notes.append(f"In {sheet.name}, {', '.join(renamed)}.")
-    return Annotations(sheet.name, pd.DataFrame({"class": classes}), by_position=True, notes=tuple(notes))
+    table = pd.DataFrame({"class": classes})
+    return Annotations(sheet.name, table, by_position=True, notes=tuple(notes), classes=tuple(names))
 
 
 def _words(sheet: Sheet, row: int) -> list[str]:
@@ -62,6 +64,13 @@ def _class_names(sheet: Sheet, labels: list[str], names: list[str]) -> dict[str,
     for first in (0, 1):
         codes = {str(code): name for code, name in enumerate(names, first)}
         if codes.keys() >= set(labels):
+            for label, name in zip(labels, names, strict=False):
+                if codes[label] != name:
+                    raise InputError(
+                        f"{sheet.place(2)}: code {label} is class {name!r} by order of appearance, as GSEA reads it, "
+                        f"but {codes[label]!r} by its number, as GenePattern does. Write the class names in place of "
+                        "the codes."
+                    )
             return {label: codes[label] for label in labels}
     keys = list(dict.fromkeys(map(fold, labels)))
     if len(keys) != len(names):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,19 @@ from pandas.api import types
 from rfbridge.errors import InputError
 from rfbridge.io.cells import cell_text, text_index
 from rfbridge.io.files import ROWS, check_shape, reading, suffixes
+from rfbridge.io.headings import is_no_sample, label_columns
 from rfbridge.io.matrix import Matrix, label_table
 from rfbridge.io.numbers import NotANumberError, to_numbers
 from rfbridge.io.repositories import is_gct, is_res, is_series_matrix, read_gct, read_res, read_series_matrix
 from rfbridge.io.sheet import import_extra, read_sheet
-from rfbridge.io.table import is_label_heading, mostly_numbers, read_table
+from rfbridge.io.table import mostly_numbers, read_table
 from rfbridge.text import quoted
 
 PARQUET = (".parquet", ".pq")
 
 
-def read_expression(source: Any, layer: str | None = None) -> Matrix:
-    """Read a ``Path``, a samples-by-genes DataFrame or an AnnData object."""
+def read_expression(source: Any, layer: str | None = None, samples: Container[str] = ()) -> Matrix:
+    """Read a ``Path``, a samples-by-genes DataFrame or an AnnData object. ``samples`` are names known of samples."""
     suffix = suffixes(source)[-1] if isinstance(source, Path) else None
     if suffix == ".h5ad":
         return read_h5ad(source, layer)
@@ -34,7 +36,7 @@ def read_expression(source: Any, layer: str | None = None) -> Matrix:
     if layer is not None:
         raise InputError("--layer applies only to AnnData objects and h5ad files. Leave it out.")
     if isinstance(source, pd.DataFrame):
-        return frame_matrix(source, "the expression table").transposed()
+        return frame_matrix(source, "the expression table", samples).transposed()
     if suffix is None:
         raise InputError(
             f"The expression is of type {type(source).__name__}. Give a path, an AnnData object, "
@@ -42,13 +44,13 @@ def read_expression(source: Any, layer: str | None = None) -> Matrix:
         )
     with reading(source):
         if suffix in PARQUET:
-            return frame_matrix(read_parquet(source), source.name)
+            return frame_matrix(read_parquet(source), source.name, samples)
         sheet = read_sheet(source, ROWS)
         if is_gct(sheet):
             return read_gct(sheet)
         if is_series_matrix(sheet):
             return read_series_matrix(sheet)
-        return read_res(sheet) if is_res(sheet) else read_table(sheet)
+        return read_res(sheet) if is_res(sheet) else read_table(sheet, samples)
 
 
 def frame_labels(frame: pd.DataFrame) -> pd.DataFrame:
@@ -60,21 +62,26 @@ def frame_labels(frame: pd.DataFrame) -> pd.DataFrame:
     return label_table(text_index(index.get_level_values(0), index.names[0]), labels)
 
 
-def frame_matrix(frame: pd.DataFrame, name: str) -> Matrix:
+def frame_matrix(frame: pd.DataFrame, name: str, samples: Container[str]) -> Matrix:
     """A DataFrame as it stands. Its columns of text, categories or booleans become labels."""
     check_shape(frame.shape, name)
     columns = frame_labels(pd.DataFrame(index=frame.columns))
     kinds = {dtype: types.is_any_real_numeric_dtype(dtype) for dtype in set(frame.dtypes)}
     numeric = np.array([kinds[dtype] for dtype in frame.dtypes], dtype=bool)
-    leading = [position for position, heading in enumerate(columns.index[:10]) if is_label_heading(heading)]
+    described = sorted(label_columns(list(columns.index), samples))
     parsed = {}
-    for position in np.setdiff1d(np.flatnonzero(~numeric), leading).astype(int):
+    for position in np.setdiff1d(np.flatnonzero(~numeric), described).astype(int):
         column = frame.iloc[:, position]
         if types.is_object_dtype(column) or isinstance(column.dtype, pd.StringDtype):
             texts = [cell_text(value) for value in column]
-            if mostly_numbers(texts):
-                parsed[position] = _column_numbers(texts, frame.index, columns.index[position], name)
-    numeric[leading] = False
+            try:
+                if mostly_numbers(texts):
+                    parsed[position] = to_numbers(texts)
+            except NotANumberError as error:
+                if not is_no_sample(heading := columns.index[position], columns.index, samples):
+                    row = str(frame.index[error.position])
+                    raise InputError(f"{name}: the value of {heading!r} for {row!r} is {error}") from None
+    numeric[described] = False
     held = numeric.copy()
     held[list(parsed)] = True
     if not held.any() or not len(frame):
@@ -89,13 +96,6 @@ def frame_matrix(frame: pd.DataFrame, name: str) -> Matrix:
     rows = frame_labels(frame.iloc[:, ~held])
     notes = (f"In {name}, these columns held labels: {quoted(columns.index[~held])}.",) if not held.all() else ()
     return Matrix(name, values, rows, columns[held], notes)
-
-
-def _column_numbers(texts: list[str], index: pd.Index, heading: str, name: str) -> np.ndarray:
-    try:
-        return to_numbers(texts)
-    except NotANumberError as error:
-        raise InputError(f"{name}: the value of {heading!r} for {str(index[error.position])!r} is {error}") from None
 
 
 def anndata_matrix(data: Any, name: str, layer: str | None) -> Matrix:

@@ -22,6 +22,12 @@ from rfbridge.text import counted, distinct
 _BLOCK_CELLS = 250_000
 
 
+class CellError(InputError):
+    """A cell that is not a number. ``column`` is its place in the header."""
+
+    column: int
+
+
 @dataclass(frozen=True, eq=False)
 class Matrix:
     """Numbers with gaps as NaN, presumed to be genes by samples.
@@ -88,7 +94,9 @@ def read_body(
             row, column = divmod(error.position, len(values))
             name = f" of {texts[target(block)][row, 0].strip()!r}" if labels else ""
             place = sheet.place(block[row])
-            raise InputError(f"{place}: the value{name} for {header[values[column]]!r} is {error}") from None
+            refusal = CellError(f"{place}: the value{name} for {header[values[column]]!r} is {error}")
+            refusal.column = values[column]
+            raise refusal from None
 
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
         # Where semicolons separate, even numbers that look plain may have points between their thousands.

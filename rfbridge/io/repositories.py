@@ -7,7 +7,7 @@ import re
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import text_index
+from rfbridge.io.cells import heading_key, text_index
 from rfbridge.io.files import ROWS, SAMPLES
 from rfbridge.io.matrix import Matrix, label_table, read_body
 from rfbridge.io.sheet import Sheet
@@ -102,11 +102,12 @@ def _find(sheet: Sheet, marker: str) -> int:
 
 
 def series_annotations(sheet: Sheet) -> pd.DataFrame:
-    """A row a sample. Each ``key: value`` characteristic is a column, whichever line holds it for a sample."""
+    """A row a sample. Each ``key: value`` characteristic is a column, whichever line or spelling a sample has."""
     begin = _find(sheet, "!series_matrix_table_begin")
     names = sheet.cells(begin + 1)[1:]
     lines = [cells for cells in map(sheet.cells, range(begin)) if cells[0].lower().startswith("!sample_")]
     characteristics: dict[str, list[str]] = {}
+    spellings: dict[str, str] = {}
     others = []
     for field, cells in zip(distinct(cells[0][len("!sample_") :] for cells in lines), lines, strict=True):
         values = (cells[1:] + [""] * len(names))[: len(names)]
@@ -117,7 +118,9 @@ def series_annotations(sheet: Sheet) -> pd.DataFrame:
             if value:
                 key, _, text = value.partition(": " if ": " in value else ":")
                 key = key.strip() + (":ch2" if "_ch2" in field else "")
-                column = characteristics.setdefault(key, [""] * len(names))
+                column = characteristics.setdefault(spellings.setdefault(heading_key(key), key), [""] * len(names))
+                if column[sample]:  # A sample with both spellings shows that they are two characteristics.
+                    column = characteristics.setdefault(key, [""] * len(names))
                 column[sample] = f"{column[sample]}; {text}" if column[sample] else text
     return label_table(text_index(names), [*characteristics.items(), *others])
 

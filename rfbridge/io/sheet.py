@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -115,17 +116,23 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
             head = next(csv.reader([line[:last_quote] + middle], delimiter=separator, skipinitialspace=True))
             yield row, _joined(head) + ("\t" + _unquoted(tail, separator) if found else "")
         else:
-            reader = csv.reader(
-                (f"{text}\n" for text in [line, *lines[row : row + 50]]),
-                delimiter=separator,
-                skipinitialspace=True,
-                strict=True,
-            )
-            try:
-                yield row, _joined(next(reader))
-                row += reader.line_num - 1
-            except csv.Error:  # A lone quote that opens no cell of several lines is just a character.
-                yield row, _unquoted(line, separator)
+            record, further = _open_record(line, [] if line.startswith("#") else lines[row : row + 50], separator)
+            yield row, record
+            row += further
+
+
+def _open_record(line: str, following: list[str], separator: str) -> tuple[str, int]:
+    """A record with an unpaired quote, and how many further lines it takes.
+
+    The quote is just a character unless it opens a cell that is closed properly, and that swallows no tabs.
+    """
+    texts = (f"{text}\n" for text in [line, *following])
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
+    with suppress(csv.Error):
+        cells = next(reader)
+        if not any("\t" in cell for cell in cells):
+            return _joined(cells), reader.line_num - 1
+    return "\t".join(re.sub(r'^"(.*)"$', r"\1", cell) for cell in _unquoted(line, separator).split("\t")), 0
 
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -1,39 +1,23 @@
-"""A plain table: what its headings say, where its header is, and which columns hold labels and which numbers."""
+"""A plain table: where its header is, and which columns hold labels and which numbers."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import zip_longest
 
+import numpy as np
+import pandas as pd
+
 from rfbridge.errors import InputError
-from rfbridge.io.cells import heading_key, is_missing, text_index
+from rfbridge.io.cells import is_missing, text_index
 from rfbridge.io.files import check_shape
-from rfbridge.io.matrix import Matrix, label_table, read_body
+from rfbridge.io.headings import is_identifier_heading, is_no_sample, label_columns
+from rfbridge.io.matrix import CellError, Matrix, label_table, read_body
 from rfbridge.io.numbers import looks_numeric
 from rfbridge.io.sheet import Sheet
 from rfbridge.text import counted, quoted
-
-_IDENTIFIER = re.compile(
-    r"(ensembl|entrez|ncbi|hgnc|hugo)?"
-    r"((gene|probe|probeset|feature|sample|patient|subject)s?(id|name|symbol|barcode|no|number)?"
-    r"|id|idref|caseid|name|symbol|(geo)?accession|barcode)|entrez|ensembl"
-)
-# As featureCounts, BioMart and Cluster head what describes a gene.
-_GENE_FACT = re.compile(
-    r"chr|chrom|chromosome(name)?|(gene)?(start|end)(position|bp)?|strand|(gene|effective|transcript)?length|gweight"
-    r"|description|genetitle"
-)
-
-
-def is_identifier_heading(name: str) -> bool:
-    return _IDENTIFIER.fullmatch(heading_key(name)) is not None
-
-
-def is_label_heading(name: str) -> bool:
-    """Whether a column holds labels even if they are numbers."""
-    return is_identifier_heading(name) or _GENE_FACT.fullmatch(heading_key(name)) is not None
 
 
 def full_header(sheet: Sheet, top: int, rows: Sequence[int]) -> list[str]:
@@ -69,7 +53,8 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
     return 2 * sum(map(looks_numeric, filled)) >= len(filled)
 
 
-def read_table(sheet: Sheet) -> Matrix:
+def read_table(sheet: Sheet, samples: Container[str] = ()) -> Matrix:
+    """``samples`` holds the names that the sample tables give, which show what is no sample."""
     middle = sheet.width(len(sheet) // 2)
     check_shape((max(1, len(sheet) - _TOP), max(1, middle - _TOP)), sheet.name)
     # Rows spread evenly from the last one up, without the first, which is never data.
@@ -89,21 +74,20 @@ def read_table(sheet: Sheet) -> Matrix:
 
     names_last = kinds[0] and not kinds[-1] and is_identifier_heading(header[-1])
     row_names = named or not (names_last or _is_fractional([cells[0] for cells in body.values()]))
+    described = label_columns(header, samples)
     values = [
         column
         for column in range(row_names, len(header))
         if all(kinds[column : column + 1])
-        and not is_label_heading(header[column])
+        and column not in described
         and (header[column] or any(any(cells[column : column + 1]) for cells in body.values()))
     ]
-    chosen = set(values)
-    labels = [column for column, name in enumerate(header) if column not in chosen and (name or not column)]
-    names = [header[column] for column in values]
-    if _is_fractional(names) and not named:
+    if _is_fractional(names := [header[column] for column in values]) and not named:
         raise InputError(
             f"{sheet.place(top)} should name the columns, but holds numbers: {quoted(names)}. Add a header row."
         )
-    numbers, rows = read_body(sheet, range(start, len(sheet)), header, labels, values)
+    numbers, rows, labels, values = _read_columns(sheet, range(start, len(sheet)), header, values, samples)
+    names = [header[column] for column in values]
     if not row_names:
         rows = rows.reset_index(allow_duplicates=True).set_axis(text_index(range(1, len(rows) + 1))) if labels else rows
 
@@ -116,9 +100,25 @@ def read_table(sheet: Sheet) -> Matrix:
         notes.append(f"In {sheet.name}, {counted(len(between), 'row')} held labels: {quoted(columns.columns)}.")
     if len(labels) > 1:
         notes.append(
-            f"In {sheet.name}, {counted(len(labels), 'column')} held labels: {quoted(header[at] for at in labels)}."
+            f"In {sheet.name}, {counted(len(labels), 'column')} held labels: "
+            f"{quoted(dict.fromkeys(header[at] for at in labels), 12)}."
         )
     return Matrix(sheet.name, numbers, rows, columns, tuple(notes))
+
+
+def _read_columns(
+    sheet: Sheet, rows: range, header: list[str], values: list[int], samples: Container[str]
+) -> tuple[np.ndarray, pd.DataFrame, list[int], list[int]]:
+    """The numbers, the labels, and the columns of each. Text among the numbers of what is no sample makes it labels."""
+    while True:
+        chosen = set(values)
+        labels = [column for column, name in enumerate(header) if column not in chosen and (name or not column)]
+        try:
+            return *read_body(sheet, rows, header, labels, values), labels, values
+        except CellError as error:
+            if not is_no_sample(header[error.column], [header[at] for at in values], samples):
+                raise
+            values = [column for column in values if column != error.column]
 
 
 def _is_fractional(cells: Sequence[str]) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,26 +12,29 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations, chip_series, frame_annotations, read_annotations, read_chip
-from rfbridge.io.cells import cell_text, fold, identifiers
+from rfbridge.io.cells import as_pandas, cell_text, identifiers
 from rfbridge.io.cls import read_cls
 from rfbridge.io.expression import read_expression
 from rfbridge.io.files import suffixes
+from rfbridge.io.headings import is_gene_heading, is_numbering
 from rfbridge.io.matrix import Matrix, label_table
 from rfbridge.options import is_path, listed
 from rfbridge.stats.outcomes import Outcome
-from rfbridge.study.axes import orient
+from rfbridge.study.axes import are_feature_numbers, orient
 from rfbridge.study.counts import are_counts
 from rfbridge.study.design import Design
+from rfbridge.study.joins import name_columns
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.model import Study
-from rfbridge.study.names import Names, gene_key, is_numbering, sample_key
-from rfbridge.study.outcome import UNKNOWN, Survival, check_outcome, single_outcome, survival_outcome
+from rfbridge.study.names import Names, gene_key, genes_of, sample_key
+from rfbridge.study.outcome import Survival, check_outcome, single_outcome, survival_outcome
 from rfbridge.study.preparing import prepared
 from rfbridge.study.preprocessing import Preprocessing, collapse_rows, map_probes, mend_values, named_rows, own_values
-from rfbridge.study.samples import Column, SampleTables, conditions
+from rfbridge.study.samples import Column, SampleTables
+from rfbridge.study.selection import analysed_samples, conditions
 from rfbridge.study.sets import gather_sets, study_sets
 from rfbridge.study.settings import StudySettings
-from rfbridge.text import counted, quoted
+from rfbridge.text import quoted
 
 
 def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings) -> Study:
@@ -44,39 +46,41 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
         raise InputError("--event-value applies only to a survival outcome. Leave it out.")
     ledger, done = Ledger(), Preprocessing()
     parts = {"time": outcome.time, "event": outcome.event} if survival else {"outcome": outcome}
-    parts = {role: part for role, part in parts.items() if part is not None or survival}
+    parts = {role: as_pandas(part) for role, part in parts.items() if part is not None or survival}
     wanted = [part for part in parts.values() if isinstance(part, str)] + [
         name for name, _ in conditions(settings.where)
     ]
     wanted += [name for _, name in settings.design_columns()]
-    tables = [_sample_table(source, wanted, ledger) for source in listed(settings.samples)]
-    probes = None if settings.chip is None else _chip(settings.chip, ledger)
+    wanted += listed(settings.sample_column)
+    tables = [_sample_table(as_pandas(source), wanted, ledger) for source in listed(as_pandas(settings.samples))]
+    probes = None if settings.chip is None else _chip(as_pandas(settings.chip), ledger)
+    sample_names = _sample_names(tables, parts.values(), settings.sample_column)
+    file = is_path(expression)
     matrix = read_expression(
-        ledger.source("expression", expression) if is_path(expression) else expression, settings.layer
+        ledger.source("expression", expression) if file else as_pandas(expression), settings.layer, sample_names
     )
     ledger.note(*matrix.notes)
 
-    known = [*matrix.rows.index, *matrix.columns.index] if probes is None else list(probes)
-    sets = gather_sets(gene_sets, Names(known, gene_key), ledger)
-    genes = (gene for members in sets.values() for gene in members) if probes is None else probes.index
-    named = [identifiers(table.table.iloc[:, 0]) for table in tables if not table.by_position]
-    named += [identifiers(part.index) for part in parts.values() if isinstance(part, pd.Series)]
-    sample_names = Names((name for names in named if not is_numbering(names) for name in names), sample_key)
-    matrix = orient(matrix, Names(genes, gene_key), sample_names, settings.gene_column, ledger)
+    sets = gather_sets(gene_sets, Names(_gene_names(matrix, probes), gene_key), ledger)
+    in_sets = Names((gene for members in sets.values() for gene in members), gene_key)
+    genes = in_sets if probes is None else Names(probes.index, gene_key)
+    matrix = orient(matrix, genes, sample_names, settings, ledger, file=file)
 
-    described = SampleTables(matrix, tables, ledger)
+    described = SampleTables(matrix, tables, settings.sample_column, ledger)
     columns = [_outcome_column(part, role, described, ledger) for role, part in parts.items()]
     design = [described.column(name, flag) for flag, name in settings.design_columns()]
-    kept = _analysed_samples(matrix, [*columns, *design], described.choose(settings.where, settings.exclude), ledger)
+    kept = analysed_samples(described, columns, design, settings)
     checked = _outcome([replace(column, texts=column.texts[kept]) for column in columns], settings, ledger)
 
     source, not_genes, samples = matrix.name, described.not_genes, described.table()[kept]
-    names, ids, index = list(matrix.rows.index), list(matrix.rows["id"]), list(matrix.columns.index[kept])
-    values = own_values(matrix.values, kept, shared=not is_path(expression))
+    rows, index = matrix.rows, list(matrix.columns.index[kept])
+    names, ids = list(rows.index), list(rows["id"])
+    values = own_values(matrix.values, kept, shared=not file)
     del matrix, described  # Frees the numbers as they were read, before the rows are copied again.
     if probes is not None:
         names = map_probes(names, probes, source, ledger)
-    usable = mend_values(values, named_rows(names, ids, not_genes, ledger), ids, index, source, ledger, done)
+    usable = named_rows(names, rows, not_genes, in_sets.exact, ledger)
+    usable = mend_values(values, usable, ids, index, source, ledger, done)
     if not usable.any():
         raise InputError(
             f"{source} has no usable gene: each row lacks a name or is missing in too many samples, such as "
@@ -110,6 +114,23 @@ def _sample_table(source: Any, wanted: list[str], ledger: Ledger) -> Annotations
         raise InputError(f"The sample table is of type {type(source).__name__}. Give a path or a DataFrame.")
     path = ledger.source("samples", source)
     return read_cls(path) if ".cls" in suffixes(path) else read_annotations(path, wanted)
+
+
+def _sample_names(tables: list[Annotations], outcomes: Iterable[Any], sample_column: str | None) -> Names:
+    """The names that tables and outcomes have for the samples, which show where the expression has its own."""
+    named = [own for table in tables if not table.by_position for own in name_columns(table, sample_column).values()]
+    named += [identifiers(part.index) for part in outcomes if isinstance(part, pd.Series)]
+    named += [identifiers(part) for part in outcomes if isinstance(part, Mapping)]
+    return Names((name for names in named if not is_numbering(names) for name in names if name), sample_key)
+
+
+def _gene_names(matrix: Matrix, probes: pd.Series | None) -> list[str]:
+    """The names that could be the data's genes, which show where a table of sets has its own."""
+    labels = [] if probes is None else list(probes)
+    for axis in (matrix.rows, matrix.columns) if probes is None else ():
+        headed = [name for heading in filter(is_gene_heading, axis) for name in identifiers(axis[heading])]
+        labels += headed if headed and are_feature_numbers(axis.index) else list(axis.index)
+    return [name for label in labels for name in (label, *genes_of(label))]
 
 
 def _chip(chip: Any, ledger: Ledger) -> pd.Series:
@@ -146,27 +167,11 @@ def _outcome_column(given: Any, role: str, described: SampleTables, ledger: Ledg
     # pandas' default index is a list of names only where the expression's samples go by the same numbers.
     unnamed = index == identifiers(range(len(index))) and not set(index) >= set(described.samples)
     by_position = unnamed or not isinstance(given, pd.Series | Mapping)
-    table = label_table(pd.RangeIndex(len(series)), [(name, series), ("", index)])
+    heading = "(name)" if isinstance(given, Mapping) or series.index.name else ""  # Without one, numbers count rows.
+    table = label_table(pd.RangeIndex(len(series)), [(heading, index), (name, series)])
     column = described.join(Annotations(f"the {role}", table, by_position)).column(name)
     described.withdraw(column)
     return column
-
-
-def _analysed_samples(matrix: Matrix, columns: list[Column], reasons: pd.Series, ledger: Ledger) -> np.ndarray:
-    """Which samples were chosen and have both an outcome and expression values."""
-    for column in columns:
-        unknown = UNKNOWN if len(columns) > 1 else frozenset()
-        missing = np.array([not text or fold(text) in unknown for text in column.texts])
-        reasons[missing & (reasons == "")] = f"no value for {column.name}"
-    reasons[np.isnan(np.fmax.reduce(matrix.values, axis=0)) & (reasons == "")] = "all its expression values are missing"
-    left_out = reasons[reasons != ""]
-    ledger.skipped += [("sample", name, reason) for name, reason in left_out.items()]
-    tally = "; ".join(f"{reason} ({count:,})" for reason, count in Counter(left_out).most_common(6))
-    if len(left_out) == len(reasons):
-        raise InputError(f"No sample of {matrix.name} is left to analyse: {tally}. Check the outcome and --where.")
-    if len(left_out):
-        ledger.note(f"Left out {len(left_out):,} of {counted(len(reasons), 'sample')}: {tally}.")
-    return (reasons == "").to_numpy()
 
 
 def _outcome(columns: list[Column], settings: StudySettings, ledger: Ledger) -> Outcome | None:

@@ -12,6 +12,13 @@ from rfbridge.io.cells import fold, heading_key
 from rfbridge.text import quoted
 
 _PUNCTUATION = re.compile(r"[^\w+]|_")
+_SHARED = re.compile(r"\s*(?:///|;|\|)\s*")
+_ENSEMBL = r"ENS[A-Z]*\d{6,}(?:\.\d+)?"
+# A symbol and an identifier: in brackets, as R's make.names leaves those, or joined to an Ensembl accession.
+_TWO_NAMES = re.compile(
+    rf"(\S+) \((\d+|ENS[\w.]+)\)|(\S+)\.\.(\d+|{_ENSEMBL})\."
+    rf"|({_ENSEMBL})(?:[-_:, ]+\(?|\.+(?=[A-Za-z]))(?!PAR_Y)([^\s()]+)\)?|(\S+?)[-_:,. ]+({_ENSEMBL})"
+)
 _VERSIONED = re.compile(r"^(ens[a-z]*\d{6,}|[nx][mr] \d+)\.\d+$")
 
 
@@ -20,6 +27,17 @@ def gene_key(name: str) -> str:
     if name.isalnum() and name.isascii() and name[0] != "X":
         return name.lower()
     return re.sub(r"^x(?=\d)", "", _PUNCTUATION.sub(" ", _VERSIONED.sub(r"\1", fold(name))))
+
+
+def genes_of(label: str) -> list[str]:
+    """The names in a row's label, as in ``DDR1 /// MIR4640``, ``TP53|7157``, ``TP53 (7157)`` and ``ENSG..._TP53``."""
+    if label.isalnum():
+        return [label]
+    parts = [part for part in _SHARED.split(label) if part]
+    matches = [_TWO_NAMES.fullmatch(part) for part in parts]
+    return [
+        name for part, two in zip(parts, matches, strict=True) for name in (two.groups() if two else [part]) if name
+    ]
 
 
 def sample_key(name: str) -> str:
@@ -63,12 +81,6 @@ class Names:
 
 def find_column(name: str, columns: Iterable[str], where: str) -> str | None:
     return Names(columns, heading_key).find(name, f"the columns of {where}")
-
-
-def is_numbering(names: Iterable[str]) -> bool:
-    """Whether names merely count rows, from 0 as pandas does or from 1 as R does."""
-    names = list(names)
-    return names[:1] in (["0"], ["1"]) and all(name == str(at) for at, name in enumerate(names, int(names[0])))
 
 
 def refuse_repeats(names: Sequence[str], where: str) -> None:

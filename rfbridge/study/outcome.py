@@ -9,23 +9,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.cells import cell_text, fold, identifiers, is_missing
+from rfbridge.io.headings import heading_words
 from rfbridge.io.numbers import NotANumberError, looks_numeric, to_numbers
-from rfbridge.options import listed
 from rfbridge.stats.outcomes import Classes, Measurement, Outcome, SurvivalTimes
+from rfbridge.study.events import event_labels
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.samples import Column
 from rfbridge.text import counted, quoted
 
 MIN_EVENTS = 10
 MIN_MEASURED = 6
-UNKNOWN = frozenset({"unknown", "not reported", "not available", "not applicable", "missing"})
-_YES = {"1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar"}
-_NO = {"0", "false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"}
-_EVENT = {"dead", "deceased", "died", "death", "event"}
-_CENSORED = {"alive", "living", "censored", "censor", "no event", "no death"}
+_DATE = re.compile(
+    r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?|(19|20)\d\d([-/]\d\d|(0[1-9]|1[0-2])(\d\d)?)|\d\d?/(19|20)\d\d"
+    r"|(\d\d?\W*)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d.*",
+    re.IGNORECASE,
+)
+# Calendar years; the days that spreadsheets count, from 1990 to 2050; the seconds that Unix counts, likewise.
+_DATE_RANGES = ((1950, 2050), (32_874, 54_789), (6.3e8, 2.5e9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +105,7 @@ def _classes(column: Column, texts: list[str], ledger: Ledger) -> Classes:
 
 
 def survival_outcome(time: Column, event: Column, event_value: Any, ledger: Ledger) -> SurvivalTimes:
+    _refuse_dates(time)
     times = np.array(_numbers(time))
     if len(negative := time.texts.index[times < 0]):
         raise InputError(
@@ -109,7 +114,7 @@ def survival_outcome(time: Column, event: Column, event_value: Any, ledger: Ledg
         )
     texts = identifiers(event.texts)
     labels = sorted(set(texts))
-    chosen = _given_events(event, labels, event_value) if listed(event_value) else _usual_events(event, labels)
+    chosen = event_labels(event, labels, event_value)
     events = np.array([text in chosen for text in texts], np.int32)
     if censored := [label for label in labels if label not in chosen]:
         ledger.note(
@@ -122,33 +127,20 @@ def survival_outcome(time: Column, event: Column, event_value: Any, ledger: Ledg
     return SurvivalTimes(time.name, times, events)
 
 
-def _given_events(event: Column, labels: list[str], event_value: Any) -> set[str]:
-    chosen = set()
-    for value in identifiers(listed(event_value)):
-        if not (found := [label for label in labels if fold(value) in (fold(label), *fold(label).split(":"))]):
-            raise InputError(
-                f"No sample has the value {value!r} for {event}. Give --event-value one of {quoted(labels, 12)}."
-            )
-        chosen.update(found)
-    return chosen
-
-
-def _usual_events(event: Column, labels: list[str]) -> set[str]:
-    """The labels that mean the event, where the coding is a common one."""
-    keys = {label: re.sub(r"^([01])\s*:.*", r"\1", fold(label)) for label in labels}
-    found = set(keys.values())
-    if re.search(r"cens|cnsr|alive|living", event.name, re.IGNORECASE) and found <= _YES | _NO | {"2"}:
-        cause = "and by its name either could mean the event"
-    elif found in ({"1", "2"}, {"2"}):
-        return {label for label, key in keys.items() if key == "2"}
-    elif found <= _YES | _NO | _EVENT | _CENSORED:
-        return {label for label, key in keys.items() if key in _YES | _EVENT}
-    else:
-        cause = "which is not a coding that is known"
-    raise InputError(
-        f"The values of {event} are {quoted(labels, 8)}, {cause}. Name the value that means the event with "
-        "--event-value, once for each such value; all others count as censored."
-    )
+def _refuse_dates(time: Column) -> None:
+    texts = identifiers(time.texts)
+    numbers = pd.to_numeric(pd.Series(texts), errors="coerce")
+    words = heading_words(time.name).split()
+    dated = {"date", "dt", "datum"} & set(words) and not {"days", "weeks", "months", "years", "time"} & set(words)
+    if (
+        2 * sum(_DATE.fullmatch(text) is not None for text in texts) > len(texts)
+        or (dated and numbers.min() > 5000)
+        or (numbers.nunique() > 1 and any(numbers.between(*limits).all() for limits in _DATE_RANGES))
+    ):
+        raise InputError(
+            f"The values of {time} are calendar dates ({quoted(texts)}), and a survival time is a duration. Subtract "
+            "each sample's start, such as the date of diagnosis, and give the days or months as --time."
+        )
 
 
 def check_outcome(outcome: Outcome, samples: Sequence[str]) -> None:
@@ -180,3 +172,8 @@ def check_outcome(outcome: Outcome, samples: Sequence[str]) -> None:
         )
     elif isinstance(outcome, SurvivalTimes) and np.ptp(outcome.time) == 0:
         raise InputError(f"{name} is {outcome.time[0]:g} for every sample. Check that it is the column of times.")
+    elif isinstance(outcome, SurvivalTimes) and np.ptp(times := outcome.time[outcome.event == 1]) == 0:
+        raise InputError(
+            f"{name} is {times[0]:g} for every event, so events have no order to predict, and even noise would seem "
+            "to predict them. Give each event's own time, or give the event column as --outcome, to compare classes."
+        )

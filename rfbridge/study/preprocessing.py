@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import identifiers, is_missing
-from rfbridge.study.axes import genes_of
+from rfbridge.io.cells import as_pandas, identifiers, is_missing, may_be_gene
+from rfbridge.io.headings import is_identifier_heading
 from rfbridge.study.counts import Normalization
 from rfbridge.study.ledger import Ledger
-from rfbridge.study.names import Names, gene_key
+from rfbridge.study.names import Names, gene_key, genes_of
 from rfbridge.text import counted, distinct, quoted
 
 MOST_MISSING_PERCENT = 20
@@ -36,6 +37,9 @@ class Preprocessing:
 
     def apply(self, table: pd.DataFrame, genes: Iterable[str]) -> pd.DataFrame:
         """These genes of a samples-by-rows table. A gene is NaN where it has no row, or a gap that was never filled."""
+        table = as_pandas(table)
+        if isinstance(table.index, pd.RangeIndex) and is_identifier_heading(str(table.columns[0])):
+            table = table.set_index(table.columns[0])  # A polars frame has no index to hold the samples' names.
         rows = table.set_axis(identifiers(table.columns), axis=1).astype(float).fillna(self.filled).T
         rows = rows.iloc[np.argsort(-rows.mean(axis=1).to_numpy(), kind="stable")]
         pairs = [(gene, row) for gene in genes for row in self.rows.get(gene, [gene])]
@@ -120,12 +124,14 @@ _DATE = re.compile(
     r"|\d\d?([/.])\d\d?[/.](19|20)\d\d|\d\d?/\d\d?/\d\d|\d\d?月\d\d?日",
     re.IGNORECASE,
 )
-# Sums below a spreadsheet's table, and the counters of HTSeq and STAR.
+# Sums below a spreadsheet's table, and the counters of reads that went to no gene, with or without their prefix.
 _SUMMARY = re.compile(
-    r"(grand )?totals?:?|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)",
+    r"(grand )?totals?:?|sum|(total|library|lib)[ _.](reads|counts|size)|x?__\w+|unassigned[ _.]\w+|\*"
+    r"|(n_|_)?(no[ _.]?feature|ambiguous|too[ _.]low[ _.]aqual|not[ _.]aligned|alignment[ _.]not[ _.]unique"
+    r"|unmapped|multimapping|unassigned|assigned)",
     re.IGNORECASE,
 )
+_DECOY = re.compile(r"(CON|REV)__|(?i:contam(inant)?|decoy)_|rev_")
 
 
 def map_probes(probes: Sequence[str], chip: pd.Series, source: str, ledger: Ledger) -> list[str]:
@@ -141,15 +147,24 @@ def map_probes(probes: Sequence[str], chip: pd.Series, source: str, ledger: Ledg
     return names
 
 
-def named_rows(names: Sequence[str], ids: Sequence[str], not_genes: Sequence[int], ledger: Ledger) -> np.ndarray:
-    """Which rows are genes with a name. ``ids`` are the rows' own labels, which ``names`` may replace."""
+def named_rows(
+    names: Sequence[str], rows: pd.DataFrame, not_genes: Sequence[int], in_sets: Container[str], ledger: Ledger
+) -> np.ndarray:
+    """Which rows are genes with a name. ``rows`` holds a ``flag``, and the ``id`` that ``names`` may replace.
+
+    ``NA`` or ``nan`` is a gene if one row has it, and it is that row's own label or a set names it.
+    """
     usable = np.ones(len(names), bool)
-    described = set(not_genes)
+    described, counts = set(not_genes), Counter(names)
     dates = []
-    for row, name in enumerate(names):
+    flagged = 0
+    for row, (name, own, flag) in enumerate(zip(names, rows["id"], rows["flag"], strict=True)):
         if row in described:
             reason = "used as the outcome or to choose samples"
-        elif is_missing(name):
+        elif flag or _DECOY.match(own):
+            reason = f"flagged as {flag or 'a contaminant or decoy'}"
+            flagged += 1
+        elif is_missing(name) and not (may_be_gene(name) and counts[name] == 1 and (name == own or name in in_sets)):
             reason = "no gene name"
         elif _DATE.fullmatch(name):
             reason = "the name is a date, as spreadsheets make of symbols such as MARCH1 and SEPT6"
@@ -159,7 +174,9 @@ def named_rows(names: Sequence[str], ids: Sequence[str], not_genes: Sequence[int
         else:
             continue
         usable[row] = False
-        ledger.skip("gene", [ids[row] or f"row {row + 1}"], reason)
+        ledger.skip("gene", [own or f"row {row + 1}"], reason)
+    if flagged:
+        ledger.note(f"Left out {counted(flagged, 'row')} flagged as a contaminant, a decoy or a control.")
     if dates:
         ledger.note(f"Left out {counted(len(dates), 'row')} whose gene name is a date: {quoted(dates)}.")
     return usable

@@ -1,10 +1,9 @@
-"""Join what is known about the samples to the expression's samples, and choose among them."""
+"""Join what is known about the samples to the expression's samples."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,27 +11,30 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations
-from rfbridge.io.cells import cell_text, fold, identifiers, is_missing, without_missing
+from rfbridge.io.cells import cell_text, fold, identifiers, without_missing
+from rfbridge.io.headings import is_identifier_heading
 from rfbridge.io.matrix import Matrix
-from rfbridge.io.table import is_identifier_heading
 from rfbridge.options import listed
-from rfbridge.study.joins import Link, best_link, joined_rows
+from rfbridge.study.joins import Link, best_link, joined_rows, rows_by_position
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, find_column, sample_key
 from rfbridge.text import quoted
 
-Where = Mapping[str, Any] | Iterable[str] | None
-
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A text for each sample, empty where it is missing. ``levels`` holds a Categorical's own order."""
+    """A text for each sample, empty where it is missing. ``levels`` holds a Categorical's own order.
+
+    ``classes`` are labels that the file declares, and ``by_patient`` says that the texts describe patients.
+    """
 
     name: str
     source: str
     texts: pd.Series
     levels: tuple[str, ...] | None = None
     separator: str = ""
+    classes: tuple[str, ...] = ()
+    by_patient: bool = False
 
     def __str__(self) -> str:
         return f"{self.name!r} in {self.source}"
@@ -40,54 +42,97 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """Annotations, and the row of them that belongs to each sample, or -1."""
+    """Annotations, and the rows of them that belong to each sample."""
 
     annotations: Annotations
-    rows: np.ndarray
+    rows: list[list[int]]
     samples: pd.Index
+    by_patient: bool = False
 
-    def column(self, name: str) -> Column:
-        values = self.annotations.table[name]
+    def column(self, name: str, *, used: bool = True) -> Column:
+        """Where a sample's rows disagree, a column that is ``used`` is refused, and any other has a gap."""
+        table = self.annotations
+        values = table.table[name]
         levels = tuple(map(cell_text, values.cat.categories)) if isinstance(values.dtype, pd.CategoricalDtype) else None
-        texts = without_missing([cell_text(value) for value in values])
-        aligned = pd.Series(np.array([*texts, ""], dtype=object)[self.rows], self.samples, dtype=object)
-        return Column(name, self.annotations.name, aligned, levels, self.annotations.separator)
+        texts = without_missing([cell_text(value) for value in values], table.classes)
+        aligned = [texts[rows[0]] if rows else "" for rows in self.rows]
+        for sample, rows in enumerate(self.rows):
+            if len(rows) > 1 and len(set(map(fold, found := identifiers(texts[row] for row in rows)))) > 1:
+                if used:
+                    raise InputError(
+                        f"In {table.name}, a sample name is used more than once: {self.samples[sample]!r}, with "
+                        f"different values of {name!r} ({quoted(found)}). Keep only the row that is meant."
+                    )
+                aligned[sample] = ""
+        series = pd.Series(aligned, self.samples, dtype=object)
+        return Column(name, table.name, series, levels, table.separator, table.classes, self.by_patient)
 
 
 class SampleTables:
     """Every column that describes the samples: the given tables first, then the expression file's own."""
 
-    def __init__(self, matrix: Matrix, tables: Sequence[Annotations], ledger: Ledger) -> None:
+    def __init__(
+        self, matrix: Matrix, tables: Sequence[Annotations], sample_column: str | None, ledger: Ledger
+    ) -> None:
         self.matrix, self.ledger = matrix, ledger
         self.samples = matrix.columns.index
         self._names = list(self.samples)
         self.not_genes: list[int] = []
         own = Annotations(matrix.name, matrix.columns)
-        self.joined = [Joined(own, np.arange(len(self.samples)), self.samples)]
+        self.joined = [Joined(own, rows_by_position(own, self._names, matrix.name), self.samples)]
+        headings = [self.samples.name or "", *matrix.columns, *(name for table in tables for name in table.table)]
+        if sample_column is not None and not find_column(sample_column, headings, "the sample tables"):
+            raise InputError(
+                f"There is no column {sample_column!r} to name the samples. "
+                f"Give --sample-column one of {quoted(dict.fromkeys(filter(None, headings)), 30) or 'none'}."
+            )
         pending = list(tables)
         while pending:  # A patient file can be joined only after the sample file that names the patients.
-            links = [best_link(table, self._names, self._other_names()) for table in pending]
-            best = max(range(len(pending)), key=lambda at: links[at].score)
-            self.joined.insert(-1, self.join(pending.pop(best), links[best]))
+            other_names = self._other_names()
+            links = [self._linked(table, other_names, sample_column) for table in pending]
+            scores = [(not link.matches.by_patient, link.score) if link else (False, 0) for _, link in links]
+            del pending[best := scores.index(max(scores))]
+            self.joined.insert(-1, self._joined(*links[best]))
 
     def _other_names(self) -> dict[str, list[str]]:
         return {
-            name: identifiers(joined.column(name).texts)
+            name: identifiers(joined.column(name, used=False).texts)
             for joined in self.joined
             for name in joined.annotations.table
             if name == "title" or is_identifier_heading(name)
         }
 
-    def join(self, table: Annotations, link: Link | None = None) -> Joined:
-        """Align a table with the samples. By default, its column without a heading names them."""
-        rows = joined_rows(table, link or Link(self._names, ""), self._names, self.matrix.name, self.ledger)
-        return Joined(table, rows, self.samples)
+    def _linked(
+        self, table: Annotations, other_names: dict[str, list[str]], sample_column: str | None
+    ) -> tuple[Annotations, Link | None]:
+        """The table with its best link, transposed if only its headings name the samples."""
+        if table.by_position:
+            return table, None
+        if (link := best_link(table, self._names, other_names, sample_column)) is None:
+            turned = table.transposed()
+            if turned_link := best_link(turned, self._names, other_names, turned.table.columns[0] or None):
+                return turned, turned_link
+        return table, link
+
+    def _joined(self, table: Annotations, link: Link | None) -> Joined:
+        self.ledger.note(*table.notes)
+        if table.by_position:
+            return Joined(table, rows_by_position(table, self._names, self.matrix.name), self.samples)
+        rows = joined_rows(table, link, self._names, self.matrix.name, self.ledger)
+        return Joined(table, rows, self.samples, link is not None and link.matches.by_patient)
+
+    def join(self, table: Annotations) -> Joined:
+        """Align one more table with the samples. Unless it goes by position, its first column names them."""
+        names = replace(table, table=table.table.iloc[:, :1])
+        return self._joined(table, None if table.by_position else best_link(names, self._names, {}, None))
 
     def table(self) -> pd.DataFrame:
         """Every column as text. Of two with one heading, the first table's is kept."""
         columns: dict[str, pd.Series] = {}
         for joined in self.joined:
-            columns = {name: joined.column(name).texts for name in joined.annotations.table if name} | columns
+            columns = {
+                name: joined.column(name, used=False).texts for name in joined.annotations.table if name
+            } | columns
         return pd.DataFrame(columns, self.samples, dtype=object)
 
     def has(self, name: str) -> bool:
@@ -124,25 +169,6 @@ class SampleTables:
                 self.not_genes.append(row)
                 self.ledger.note(f"{column.name!r} in {self.matrix.name} describes the samples, so it is not a gene.")
 
-    def choose(self, where: Where, exclude: Any) -> pd.Series:
-        """For each sample, the reason why the user leaves it out, or an empty text."""
-        reasons = pd.Series("", self.samples, dtype=object)
-        for (name, negated), values in conditions(where).items():
-            column = self.column(name, "--where")
-            present = Names(identifiers(column.texts), fold)
-            wanted = set()
-            for value in identifiers(values):
-                if not (spellings := present.by_key.get(fold(value)) or [""] * is_missing(value)):
-                    raise InputError(
-                        f"No sample has the value {value!r} for {column}. "
-                        f"Give --where one of {quoted(sorted(filter(None, present.exact)), 12)}."
-                    )
-                wanted.update(spellings)
-            out = np.array([(text in wanted) == negated for text in identifiers(column.texts)]) & (reasons == "")
-            reasons[out] = [f"{column.name} is {text or 'missing'}" for text in column.texts[out]]
-        reasons[find_samples(exclude, self.samples)] = "excluded by name"
-        return reasons
-
 
 def find_samples(names: Any, samples: Iterable[str]) -> list[str]:
     known = Names(samples, sample_key)
@@ -153,15 +179,3 @@ def find_samples(names: Any, samples: Iterable[str]) -> list[str]:
             f"There is no sample {quoted(absent)} to leave out. Use the expression data's names: {quoted(known.exact)}."
         )
     return [match for match in found.values() if match]
-
-
-def conditions(where: Where) -> dict[tuple[str, bool], list[Any]]:
-    """The values given for each column, apart for ``=`` and ``!=``."""
-    if isinstance(where, Mapping):
-        return {(cell_text(name), False): listed(values) or [""] for name, values in where.items()}
-    result: dict[tuple[str, bool], list[Any]] = {}
-    for condition in listed(where):
-        if not (match := re.fullmatch(r"([^=]+?)\s*(!=|==?)(.*)", cell_text(condition))):
-            raise InputError(f"--where {condition!r} is not a condition. Write COLUMN=VALUE or COLUMN!=VALUE.")
-        result.setdefault((match[1], match[2] == "!="), []).append(match[3])
-    return result

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from rfbridge.errors import InputError
+from rfbridge.io.cells import as_pandas, may_be_gene
 from rfbridge.io.files import SETS
 from rfbridge.io.gene_sets import GeneSets, frame_sets, mapping_sets, read_gene_sets
 from rfbridge.options import is_path, listed
-from rfbridge.study.axes import genes_of
 from rfbridge.study.ledger import Ledger
-from rfbridge.study.names import Names, gene_key
+from rfbridge.study.names import Names, gene_key, genes_of
 from rfbridge.study.settings import SizeSettings
 from rfbridge.text import counted, distinct, quoted
 
@@ -36,7 +36,8 @@ def _note(ledger: Ledger, *sentences: str) -> None:
 def gather_sets(sources: Any, known: Container[str], ledger: Ledger) -> Sets:
     """The sets of every source under distinct names. A repeat with the same genes is one set."""
     files: list[GeneSets] = []
-    for source in [sources] if isinstance(sources, Mapping | pd.Series) else listed(sources):
+    sources = as_pandas(sources)
+    for source in [sources] if isinstance(sources, Mapping | pd.Series) else map(as_pandas, listed(sources)):
         if isinstance(source, Mapping | pd.Series):
             files.append(mapping_sets(source))
         elif isinstance(source, pd.DataFrame):
@@ -69,26 +70,56 @@ def match_sets(sets: Sets, genes: Sequence[str], aliases: Sets, ledger: Ledger) 
     known = Names([*genes, *aliases], gene_key)
     # A gene that was left out under its exact name is not the same as another with a similar one.
     left_out = {name for kind, name, _ in ledger.skipped if kind == "gene"} - known.exact.keys()
-    columns: dict[str, list[str]] = {}
-    near = []
+    spellings: dict[str, list[tuple[str, str]]] = {}
     for member in dict.fromkeys(gene for members in sets.values() for gene in members):
-        columns[member] = []
-        for name in [member] if member in known or member in left_out else genes_of(member):
-            if name not in left_out and (found := known.find(name, "the expression data")) is not None:
-                columns[member] += aliases.get(found, (found,))
-                if found != name:
-                    near.append((name, found))
-    if near:
-        _note(
-            ledger,
-            f"{counted(len(near), 'gene name')} matched another spelling in the data, "
-            f"such as {near[0][0]!r} and {near[0][1]!r}.",
-        )
-    _note(ledger, f"The data hold {sum(map(bool, columns.values())):,} of the {len(columns):,} genes that they name.")
-    return {
-        name: tuple(dict.fromkeys(label for gene in members for label in columns[gene]))
-        for name, members in sets.items()
-    }
+        names = [member] if member in known or member in left_out else genes_of(member)
+        found = ((name, known.find(name, "the expression data")) for name in names if name not in left_out)
+        spellings[member] = [(name, other) for name, other in found if other is not None]
+    matched = {}
+    taken: dict[tuple[str, str], None] = {}
+    refused: dict[tuple[str, str], None] = {}
+    for name, members in sets.items():
+        pairs = [pair for member in members for pair in spellings[member]]
+        other_genes = _other_genes(pairs, spellings)
+        pairs = [pair for pair in pairs if pair not in other_genes]
+        matched[name] = tuple(dict.fromkeys(label for _, gene in pairs for label in aliases.get(gene, (gene,))))
+        taken |= dict.fromkeys(pairs)
+        refused |= dict.fromkeys(other_genes)
+    for listing, what in (
+        ([pair for pair in taken if pair[0] != pair[1]], "matched another spelling in the data"),
+        (list(refused), "differed from one in the data only in case, and counted as another gene"),
+    ):
+        if listing:
+            _note(
+                ledger, f"{counted(len(listing), 'gene name')} {what}, such as {listing[0][0]!r} and {listing[0][1]!r}."
+            )
+    held = sum(any(pair in taken for pair in pairs) for pairs in spellings.values())
+    _note(ledger, f"The data hold {held:,} of the {len(spellings):,} genes that they name.")
+    return matched
+
+
+def _other_genes(pairs: list[tuple[str, str]], in_sets: Container[str]) -> list[tuple[str, str]]:
+    """Of a set's names, each with its match in the data, those where case may tell two genes apart, as in dl and Dl.
+
+    Case is ignored if most of the set is written in another case. Otherwise one spelling must be in capitals, and the
+    sets must not use both.
+    """
+
+    def letters(name: str) -> str:
+        return "".join(filter(str.isalpha, name))
+
+    recased = [
+        (name, found)
+        for name, found in pairs
+        if name != found and letters(name) != letters(found) and letters(name).lower() == letters(found).lower()
+    ]
+    throughout = len(recased) > max(1, 2 * (len(pairs) - len(recased)))
+    return [
+        (name, found)
+        for name, found in recased
+        if may_be_gene(name)
+        or not (throughout or (len(name) > 1 and (name.isupper() or found.isupper()) and found not in in_sets))
+    ]
 
 
 def usable_sets(sets: Sets, constant: pd.Index, sizes: SizeSettings, ledger: Ledger, examples: str = "") -> Sets:

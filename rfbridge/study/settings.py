@@ -59,11 +59,14 @@ class StudySettings(SizeSettings):
     gene_column: Annotated[
         str | None, Option("the column that names the genes; by default the one that matches the sets", metavar="COL")
     ] = None
+    sample_column: Annotated[
+        str | None, Option("the column that names the samples; by default the one that matches best", _column, "COL")
+    ] = None
     layer: Annotated[str | None, Option("the layer of an AnnData object to use instead of X", metavar="NAME")] = None
     where: Annotated[
         Mapping[str, Any] | Iterable[str] | None,
         Option(
-            "keep the samples that meet a condition, such as type=tumor or type!=normal",
+            "keep the samples that meet a condition, such as type=tumor, type!=normal or age>=60",
             _conditions,
             "COL=VALUE",
             "repeat",

@@ -13,6 +13,7 @@ import pytest
 
 from rfbridge.errors import InputError
 from rfbridge.io.expression import read_expression
+from rfbridge.io.files import read_lines
 from rfbridge.study.outcome import Survival
 from tests.inputs import tables
 from tests.inputs.tables import (
@@ -103,6 +104,15 @@ FORMS = {
     "description of two lines": DESCRIBED.assign(Description="one\ntwo").to_csv(),
     "stray quotes": DESCRIBED.assign(Description='"5 prime').to_csv(sep="\t", quoting=csv.QUOTE_NONE),
     "entrez and length": by_gene().assign(Entrez_Gene_Id=range(6), Length=900).to_csv(),
+    "differential expression": by_gene().assign(logFC=1.5, AveExpr=2, t=3, **{"adj.P.Val": 0.1}, B=2).to_csv(),
+    "detection p-values": by_gene().join(by_gene().abs().add_suffix(".Detection Pval")).to_csv(),
+    "a column beside each sample": pd.concat([by_gene(), by_gene().set_axis(["beads"] * 14, axis=1)], axis=1).to_csv(),
+    "text in a column that is no sample": by_gene().assign(linkage=[1, 2, 3, 4, 5, "X"]).to_csv(),
+    "counters": TSV
+    + "".join(name + "\t9" * 14 + "\n" for name in ("no_feature", "X__ambiguous", "Unassigned_Unmapped")),
+    "flagged rows": pd.concat([by_gene().assign(is_decoy=False), by_gene()[:1].add(9).assign(is_decoy=True)]).to_csv(),
+    "prefixed rows": TSV + "CON__P1" + "\t9" * 14,
+    "two stray quotes": DESCRIBED.assign(Description=['"5', *"abcd", '3"']).to_csv(sep="\t", quoting=csv.QUOTE_NONE),
     "names last": by_gene().reset_index()[[*SAMPLES, "gene"]].to_csv(index=False),
     "samples in rows": expression().to_csv(),
     "samples in rows with text": expression().assign(site="colon").rename_axis("id").to_csv(),
@@ -143,6 +153,36 @@ def test_a_series_matrix_can_describe_the_samples_of_another_file(write):
     counts = by_gene().set_axis([f"title {number}" for number in range(14)], axis=1)
     result = study(write("counts.csv", counts.to_csv()), "group", samples=write("series.txt", GEO))
     assert labels(result) == CLASSES
+
+
+def test_statistics_and_gene_facts_are_no_samples_without_a_sample_table(write):
+    table = by_gene().assign(baseMean=1, log2FoldChange=2, lfcSE=3, stat=4, pvalue=0.5, tx_start=6, gene_chr=7)
+    assert_same(study(write("data.csv", table.to_csv()), CLASSES))
+    assert_same(study(table, CLASSES))
+    with pytest.raises(InputError, match=r"15 samples.* to 'tally'.*not samples"):
+        study(write("data.csv", table.assign(tally=1).to_csv()), CLASSES)
+
+
+def test_short_headings_are_samples_unless_beside_a_statistic(write):
+    path = write("data.csv", by_gene().set_axis([*"ABCDEFGHIJKLMN"], axis=1).assign(FDR=0.5).to_csv())
+    assert list(study(path, CLASSES).expression.index) == [*"ABCDEFGHIJKLMN"]
+
+
+def test_a_first_row_of_counts_is_no_header(write):
+    text = "Actb" + "".join(f"\t{number}" for number in range(101, 115)) + "\n" + BODY
+    with pytest.raises(InputError, match=r"no sample names.*'Actb'.*head the first column 'gene'"):
+        study(write("data.txt", text), CLASSES)
+    assert list(study(write("data.txt", text.replace("Actb", "gene")), CLASSES).expression.columns) == GENES
+
+
+def test_spellings_of_a_geo_characteristic_are_one(write):
+    assert_same(study(write("data.txt", GEO.replace("group: ctl", "Group : ctl", 3)), "group"))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["é", "µ€", "Š\tÄø–’", "coding: latin_1 ’", "1\t" * 300_000 + "€"], ids=range(5))
+def test_text_is_decoded_exactly(write, text, encoding):
+    assert read_lines(write("a.txt", text.encode(encoding))) == [text]
 
 
 def test_samples_may_be_named_by_numbers(write):

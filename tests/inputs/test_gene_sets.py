@@ -24,6 +24,10 @@ COLUMNS = pd.DataFrame(SETS).to_csv(sep="\t", index=False, lineterminator="\n")
         ("a.gmt", GMT.encode("utf-16")),
         ("a.gmt", GMT.replace("\tna\t", '\t"a, b"\t').replace("MYC", "MYC\t\t MYC")),
         ("a.gmt", GMT.replace("\tna\t", "\t\t").replace("MYC", "MYC,1.0")),
+        ("a.gmt", GMT.replace("MYC", "MYC,1").replace("KRAS", "KRAS,-5.0E-4").replace("time", "time,.5")),
+        ("a.gmt", GMT.replace("\tna", '\t"5 prime', 1).replace("\tna", '\t3 prime"')),
+        ("a.txt", GMT.replace("\tna", '\t"')),
+        ("a.gmt", '"TGF-β"\t"5" end"\t"EGFR"\tHLA-A\ttime\n' + GMT.split("\n")[1]),
         ("a.csv", GMT.replace("\t", ";")),
         ("a.gmx", COLUMNS.replace("\n", "\nna\tna\n", 1)),
         ("a.gmx", COLUMNS.replace("\n", "\n\t\n", 1)),
@@ -53,6 +57,12 @@ def test_sets_as_pandas_objects(sets):
 
 def test_a_python_set_is_sorted():
     assert study(None, None, {"S": {"TP53", "MYC", "EGFR"}}).gene_sets == {"S": ("EGFR", "MYC", "TP53")}
+
+
+@pytest.mark.parametrize("name", ["S.grp", "S.txt"])
+def test_comments_in_a_list_name_no_genes(write, name):
+    text = '# targets of MYC and "EGFR\nTP53\n#KRAS was dropped, too"\nHLA-A\n'
+    assert read_gene_sets(write(name, text)).sets == [("S", ["TP53", "HLA-A"])]
 
 
 def test_padding(write):

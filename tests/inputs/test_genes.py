@@ -31,6 +31,11 @@ def test_identifiers_are_text(names):
         ("ENSG00000141510.16", "ENSG00000141510"),
         ("TP53|7157", "7157"),
         ("TP53 (7157)", "TP53"),
+        ("HLA.A..3105.", "HLA-A"),
+        ("ENSG00000141510.16_TP53", "TP53"),
+        ("ENSG00000141510.16_TP53", "ENSG00000141510"),
+        ("Trp53:ENSMUSG00000059552", "Trp53"),
+        ("ENSG00000206503 (HLA-A)", "HLA-A"),
     ],
 )
 def test_near_spellings_are_joined(in_data, in_set):
@@ -42,6 +47,59 @@ def test_an_exact_name_wins_and_two_readings_are_refused():
     assert study(table, None, {"S": ["Dl", "Z"]}).gene_sets == {"S": ("Dl", "Z")}
     with pytest.raises(InputError, match=r"'DL' is not in .* 'dl', 'Dl' are, and differ"):
         study(table, None, {"S": ["DL", "Z"]})
+
+
+@pytest.mark.parametrize(
+    ("sets", "expected"),
+    [
+        ({"S": ["dl", "Tl", "Z"]}, {"S": ("Tl", "Z")}),
+        ({"S": ["h", "Tl", "Z"]}, {"S": ("Tl", "Z")}),
+        ({"S": ["Cat", "Tl", "Z"], "T": ["CAT", "Z"]}, {"S": ("Tl", "Z"), "T": ("CAT", "Z")}),
+        ({"S": ["Cat", "Egfr"], "T": ["CAT", "Z"]}, {"S": ("CAT", "EGFR"), "T": ("CAT", "Z")}),
+    ],
+)
+def test_case_is_ignored_only_where_it_cannot_tell_genes_apart(sets, expected):
+    assert study(rows(*((name, 1) for name in ("Dl", "Tl", "H", "CAT", "EGFR"))), None, sets).gene_sets == expected
+
+
+def test_na_and_nan_are_genes_unless_they_repeat():
+    sets = {"S": ["nan", "NA", "Z", "A"]}
+    assert study(rows(("nan", 1), ("NA", 2)), None, sets).gene_sets == {"S": ("nan", "NA", "Z")}
+    assert study(rows(("A", 1), ("NA", 2), ("NA", 3)), None, sets).gene_sets == {"S": ("Z", "A")}
+    assert study(rows(("A", 1), ("NA", 2)), None, {"S": ["A", "Z", "NA", "NA"]}).gene_sets == {"S": ("A", "Z")}
+    assert study(rows(("p", 1)), None, sets, chip={"p": "nan", "Z": "Z"}).gene_sets == {"S": ("nan", "Z")}
+
+
+@pytest.mark.parametrize("numbers", [[1, 2, 4, 5, 7, 8], [8, 5, 1, 4, 2, 7], [900, 5, 3, 7, 41, 1]])
+@pytest.mark.parametrize("heading", ["", "X", "Unnamed: 0"])
+def test_row_numbers_do_not_name_genes(write, numbers, heading):
+    table = by_gene().set_axis(pd.Index([7, 5, 3, 1, 20, 30], name="ENTREZID")).reset_index().set_axis(numbers)
+    result = study(write("data.csv", table.to_csv(index_label=heading)), None, {"S": [1, 5, 7]})
+    np.testing.assert_array_equal(result.expression[["1", "5", "7"]], expression().iloc[:, [3, 1, 0]])
+
+
+def test_feature_numbers_are_not_entrez_identifiers(write):
+    table, sets = by_gene().set_axis([1, 2, 3, 5, 6, 7]), {"S": [2, 5]}
+    path = write("data.csv", table.to_csv(index_label="FeatureNum"))
+    with pytest.raises(InputError, match=r"numbered.*chip.*gene_column='FeatureNum'"):
+        study(path, None, sets)
+    assert study(path, None, sets, gene_column="FeatureNum").gene_sets == {"S": ("2", "5")}
+    assert list(study(path, None, sets, chip={1: 5, 3: 2}).expression["5"]) == list(expression()["TP53"])
+    with pytest.raises(InputError, match="head their column 'gene'"):
+        study(write("data.csv", table.rename_axis("").assign(symbol=GENES).to_csv()), None, sets)
+    assert study(write("data.csv", table.to_csv(index_label="gene")), None, sets).gene_sets == {"S": ("2", "5")}
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("ID\tseqname\tgene_assignment", "p{0}\tchr1\tNM_1 // {1} // a protein /// NM_2 // {1} // the same"),
+        ("\taffy_u133\texternal_gene_name", "{0}\tp{0}\t{1}"),
+    ],
+)
+def test_platform_tables(write, header, line):
+    chip = write("chip.txt", "\n".join([header, *(line.format(*pair) for pair in enumerate(GENES))]))
+    assert_same(study(expression().set_axis([f"p{number}" for number in range(6)], axis=1), chip=chip))
 
 
 def test_dates_are_listed_and_never_guessed():

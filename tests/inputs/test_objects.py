@@ -50,6 +50,18 @@ def test_frames_of_every_kind(table):
     assert_same(study(table))
 
 
+def test_polars_goes_wherever_pandas_does():
+    pl = pytest.importorskip("polars")
+    table = pl.from_pandas(expression().rename_axis("sample").reset_index())
+    samples = pl.from_pandas(tables.sample_table()[::-1].reset_index()).cast({"group": pl.Categorical})
+    sets = pl.DataFrame({"set": list(SETS), "gene": list(SETS.values())}).explode("gene")
+    assert_same(study(table, "group", sets, samples=samples))
+    assert_same(study(table.lazy(), "group", [sets], samples=[samples.lazy()]))
+    assert_same(study(pl.from_pandas(by_gene().reset_index()), pl.Series(CLASSES)))
+    assert study(table, Survival(pl.Series(tables.TIMES), pl.Series(tables.EVENTS))).outcome.events == 11
+    pd.testing.assert_frame_equal(study().preprocess(table), expression(), check_names=False)
+
+
 def test_inputs_are_neither_changed_nor_shared():
     table = expression()
     table.iloc[0, 0], table.iloc[1, 1] = np.nan, -np.inf

@@ -39,6 +39,9 @@ FORMS = {
     "windows-1252": CSV.encode("cp1252"),
     "decomposed accents": CSV.replace("é", "e\u0301"),
     "make.names": CSV.replace("s-", "S."),
+    "each row twice": pd.concat([TABLE.assign(drug="a"), TABLE.assign(drug="b")]).to_csv(),
+    "samples in columns": TABLE.T.to_csv(index_label="variable"),
+    "samples in columns, from R": TABLE.T.to_csv(sep="\t", index_label=False),
     "leading zeros": CSV.replace("s-", "s-0"),
 }
 
@@ -63,9 +66,17 @@ def test_outcomes_go_by_name_or_else_by_position(outcome):
     assert_same(study(None, outcome))
 
 
-def test_a_default_index_names_the_rows_of_a_frame_that_has_one():
-    table = expression().reset_index(drop=True).iloc[::-1]
-    assert labels(study(table, pd.Series(CLASSES))) == CLASSES[::-1]
+def test_a_default_index_is_refused_where_position_and_label_disagree():
+    table, outcome = expression().reset_index(drop=True), pd.Series(CLASSES)
+    for given in ((table[::-1], outcome), (table, outcome[::-1])):
+        with pytest.raises(InputError, match="position and label disagree"):
+            study(*given)
+    with pytest.raises(InputError, match="position and label disagree"):
+        study(table[::-1], "group", samples=outcome.to_frame("group"))
+    table = table[::-1]
+    assert labels(study(table, outcome.loc[table.index])) == labels(study(table, outcome.to_dict())) == CLASSES[::-1]
+    assert labels(study(table, outcome.set_axis(table.index))) == CLASSES
+    assert labels(study(table[1:], outcome)) == CLASSES[::-1][1:]
 
 
 def test_row_numbers_are_not_taken_for_numbered_samples(write):
@@ -131,6 +142,8 @@ def test_two_samples_cannot_share_a_near_name():
 
 
 SITES = sample_table().assign(site=["Colon"] * 3 + ["colon"] * 3 + ["rectum"] * 4 + ["liver"] * 3 + [None])
+SITES = SITES.assign(stage=[-999, None] + [1, 2] * 3 + [3] * 6, band=[">=60"] * 4 + ["<60"] * 10)
+SITES["age>60"] = ["yes"] * 4 + ["no"] * 10
 
 
 @pytest.mark.parametrize(
@@ -140,6 +153,13 @@ SITES = sample_table().assign(site=["Colon"] * 3 + ["colon"] * 3 + ["rectum"] * 
         (["site=colon", "site = rectum"], SAMPLES[:10]),
         ({"site": ["rectum", "liver"], "status": 1}, SAMPLES[6:11]),
         (["site!=colon", "site!="], SAMPLES[6:13]),
+        ("months>=100", SAMPLES[7:]),
+        ("months > 100", SAMPLES[8:]),
+        ("months<=50", SAMPLES[:4]),
+        (["months>12.5", "months<1e2"], SAMPLES[1:7]),
+        ("stage<3", SAMPLES[2:8]),
+        ("age>60=yes", SAMPLES[:4]),
+        ("band=>=60", SAMPLES[:4]),
     ],
 )
 def test_where(where, kept):
@@ -159,6 +179,9 @@ def test_exclude():
         ({"where": "organ=colon"}, "no column 'organ'.*Give where one of"),
         ({"where": "colon"}, "COLUMN=VALUE"),
         ({"where": ["site=colon", "status=0"]}, "No sample .* is left"),
+        ({"where": "site>2"}, "only numbers.*COLUMN=VALUE"),
+        ({"where": "stage>=III"}, "'III', which is not a number"),
+        ({"sample_column": "barcode"}, "no column 'barcode'.*sample_column one of 'sample'"),
         ({"exclude": "s-99"}, "no sample 's-99'"),
     ],
 )
