@@ -12,8 +12,9 @@ import pandas as pd
 from rfbridge.engine.runner import Runner
 from rfbridge.engine.tasks import Task
 from rfbridge.errors import InputError
-from rfbridge.forests.arrays import Features, find_factors, with_level_numbers
+from rfbridge.forests.arrays import Features, find_factors, require_same_order, with_level_numbers
 from rfbridge.forests.single import Forest, backend_for, forest_arguments
+from rfbridge.io.cells import as_pandas
 from rfbridge.options import checked_seed, whole_number
 from rfbridge.stats.outcomes import Outcome
 
@@ -35,7 +36,10 @@ def _run(task: Task) -> Any:
 class BaseForest(BaseEstimator):
     """A subclass turns ``y`` into an outcome, calls `_grow`, and reads the rest of R's answer."""
 
-    def _features(self, X: Any, *, fitting: bool) -> Features:
+    def _features(self, X: Any, *, fitting: bool, **by_sample: Any) -> Features:
+        """``by_sample`` holds whatever else has a value for each row of ``X``."""
+        require_same_order(X, **by_sample)
+        X = as_pandas(X)
         if fitting:
             self.__dict__.pop("_model", None)  # a fit that fails must not leave the old forest with the new columns
             self._factors = find_factors(X)

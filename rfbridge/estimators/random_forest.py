@@ -17,7 +17,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from rfbridge.errors import InputError
-from rfbridge.forests.arrays import as_classes
+from rfbridge.forests.arrays import as_classes, require_same_order
+from rfbridge.io.cells import as_pandas
 from rfbridge.stats.outcomes import Measurement
 from rfbridge.text import quoted
 
@@ -108,7 +109,8 @@ class RandomForestClassifier(ClassifierMixin, _RandomForest):
 
     def fit(self, X: Any, y: Any, weights: Any = None, strata: Any = None) -> Self:
         """Grow the forest. ``weights`` (chances of being drawn) and ``strata`` are R's, with one value a sample."""
-        features, labels = self._features(X, fitting=True), self._vector(y, None)
+        features = self._features(X, fitting=True, y=y, weights=weights, strata=strata)
+        labels = self._vector(y := as_pandas(y), None)
         check_classification_targets(labels)
         outcome, self.levels_ = as_classes(labels, getattr(y, "dtype", None))
         self.classes_ = np.sort(self.levels_)
@@ -130,6 +132,11 @@ class RandomForestClassifier(ClassifierMixin, _RandomForest):
         """R's ``set.seed(seed); predict(fit, X)``, which heeds ``cutoff`` and breaks tied votes at random."""
         codes = self._apply("apply_random_forest", self._features(X, fitting=False), type="response")
         return self.levels_[codes]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of these samples that are classified rightly."""
+        require_same_order(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The share of trees that vote for each of ``classes_``."""
@@ -195,12 +202,17 @@ class RandomForestRegressor(RegressorMixin, _RandomForest):
 
     def fit(self, X: Any, y: Any, weights: Any = None) -> Self:
         """Grow the forest. ``weights`` is R's: each sample's chance of being drawn."""
-        features, values = self._features(X, fitting=True), self._vector(y, np.float64)
+        features, values = self._features(X, fitting=True, y=y, weights=weights), self._vector(y, np.float64)
         answer = self._grow(features, Measurement("y", values), len(values), weights=weights)
         self._read_importance(answer)
         self.oob_score_ = float(answer["rsq"][0])
         self.oob_prediction_ = answer["predicted"]
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of these samples' variance that is explained."""
+        require_same_order(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
         """R's ``predict(fit, X)``."""

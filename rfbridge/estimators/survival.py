@@ -82,7 +82,7 @@ class RandomSurvivalForest(BaseForest):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Grow the forest. ``y`` is two columns (time, then event), a structured array or a `Survival`."""
-        features, outcome = self._features(X, fitting=True), as_survival(y)
+        features, outcome = self._features(X, fitting=True, y=y), as_survival(y)
         answer = self._grow(features, outcome, len(outcome.time))
         self.times_ = answer["times"]
         self.oob_score_ = 1 - self.oob_error_
@@ -108,6 +108,6 @@ class RandomSurvivalForest(BaseForest):
 
     def score(self, X: Any, y: Any) -> float:
         """The concordance on these samples as R's ``predict`` gives it: Uno's, or Harrell's without ``use_uno``."""
-        features, outcome = self._features(X, fitting=False), as_survival(y)
+        features, outcome = self._features(X, fitting=False, y=y), as_survival(y)
         self._require_one_each(features, len(outcome.time))
         return 1 - float(self._apply("test_rfsrc", features, outcome=outcome.for_r())[0])

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from rfbridge.errors import InputError
+from rfbridge.io.cells import as_pandas
 from rfbridge.io.numbers import looks_numeric
 from rfbridge.stats.outcomes import Classes, SurvivalTimes
+from rfbridge.study.events import may_mark_censoring
 from rfbridge.study.outcome import Survival
 from rfbridge.text import quoted
 
@@ -82,6 +84,25 @@ def with_level_numbers(table: Any, factors: Factors) -> Any:
     return table
 
 
+def require_same_order(X: Any, **by_sample: Any) -> None:
+    """Refuse values that would be paired with other rows of ``X`` by their index than by their position."""
+    for name, given in by_sample.items():
+        for part in (given.time, given.event) if isinstance(given, Survival) else (given,):
+            if not (isinstance(X, pd.DataFrame) and isinstance(part, pd.Series | pd.DataFrame)) or len(X) != len(part):
+                continue
+            ours, theirs = X.index.to_flat_index(), part.index.to_flat_index()
+            shared = ours.isin(theirs)
+            moved = shared & (ours.to_numpy(object) != theirs.to_numpy(object))
+            # Row numbers that were reset overlap with the old ones by chance.
+            if moved.any() and (shared.all() or ours.dtype.kind not in "iu"):
+                row = moved.argmax()
+                raise InputError(
+                    f"Row {row} of X is labelled {quoted([ours[row]])} and that of {name} {quoted([theirs[row]])}, so "
+                    f"position and label disagree. Give {name}.loc[X.index] to go by label, or {name}.to_numpy() to "
+                    "go by position."
+                )
+
+
 _SURVIVAL_FORMS = (
     "Give y as two columns, time then event (a DataFrame or an array), as a structured array, or as rfbridge.Survival."
 )
@@ -106,12 +127,19 @@ def _two_columns(y: Any) -> pd.DataFrame:
         return pd.DataFrame({"time": np.asarray(y.time), "event": np.asarray(y.event)})
     if y is None:
         raise InputError(f"A survival forest requires y to be passed, but the target y is None. {_SURVIVAL_FORMS}")
+    y = as_pandas(y)
     table = y if isinstance(y, pd.DataFrame) else pd.DataFrame(np.asarray(y))
     if table.shape[1] != 2:
         raise InputError(f"y has {table.shape[1]} column(s). {_SURVIVAL_FORMS}")
     first, second = (str(name).casefold() for name in table.columns)
     event_first = pd.api.types.is_bool_dtype(table.dtypes.iloc[0]) or first in ("event", "status") or second == "time"
-    return table.iloc[:, ::-1] if event_first else table
+    table = table.iloc[:, ::-1] if event_first else table
+    if isinstance(y, pd.DataFrame) and may_mark_censoring(str(table.columns[1])):
+        raise InputError(
+            f"By its name, 1 in the column {table.columns[1]!r} of y could mean that there was no event. "
+            "Give a column 'event' that is 1 or True where the event happened."
+        )
+    return table
 
 
 def as_survival(y: Any) -> SurvivalTimes:

@@ -156,3 +156,33 @@ def test_misleading_errors_come_with_a_warning(x, planted):
     assert len(stumps.get_tree(2)) == 1
     with pytest.warns(UserWarning, match="Class 'odd' has one sample"):
         rb.RandomForestClassifier(3).fit(x, ["odd", *planted.classes[1:]])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("numbered", [False, True])
+def test_an_index_in_another_order_is_refused(x, planted, no_r, kind, numbered):
+    survival = pd.DataFrame({"time": planted.survival.time, "event": planted.survival.event})
+    y = survival if KINDS[kind] is rb.RandomSurvivalForest else survival["event"]
+    if numbered:
+        x, y = x.reset_index(drop=True), y.reset_index(drop=True)
+    for method in ("fit", "score"):
+        with pytest.raises(rb.InputError, match=r"position and label disagree.*y\.loc\[X\.index\]"):
+            getattr(KINDS[kind](), method)(x[::-1], y)
+
+
+def test_a_column_that_may_mark_censoring_is_refused(x, planted, no_r):
+    y = pd.DataFrame({"time": planted.survival.time, "survived": 1 - planted.survival.event})
+    with pytest.raises(rb.InputError, match="'survived' of y could mean"):
+        rb.RandomSurvivalForest().fit(x, y)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_polars_gives_the_same_forest(x, planted, kind):
+    pl = pytest.importorskip("polars")
+    survival = pd.DataFrame({"time": planted.survival.time, "event": planted.survival.event})
+    y = {rb.RandomSurvivalForest: survival, rb.RandomForestRegressor: survival["time"]}.get(
+        KINDS[kind], survival["event"]
+    )
+    expected, forest = KINDS[kind](20).fit(x, y), KINDS[kind](20).fit(pl.from_pandas(x), pl.from_pandas(y))
+    np.testing.assert_array_equal(forest.predict(pl.from_pandas(x)), expected.predict(x))
+    assert forest.score(pl.from_pandas(x), pl.from_pandas(y)) == expected.score(x, y)
