@@ -29,7 +29,8 @@ _SYMBOL_HEADINGS = ("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "genenam
 class Annotations:
     """Columns of text. Where ``by_position``, the rows have no names and follow the expression's samples.
 
-    ``classes`` are the labels that the file declares, which are never missing values.
+    ``classes`` are the labels that the file declares, which are never missing values. ``indexed`` says that the
+    first column is the index of a pandas object, whose numbers are labels.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Annotations:
     separator: str = ""
     notes: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
+    indexed: bool = False
 
     def transposed(self) -> Annotations:
         rows = [list(self.table.columns), *self.table.to_numpy().tolist()]
@@ -50,7 +52,7 @@ def frame_annotations(frame: pd.DataFrame, name: str) -> Annotations:
     """A DataFrame, with its index as the first column."""
     table = frame_labels(frame)
     columns = [(table.index.name, table.index), *table.items()]
-    return Annotations(name, label_table(pd.RangeIndex(len(table)), columns))
+    return Annotations(name, label_table(pd.RangeIndex(len(table)), columns), indexed=True)
 
 
 def read_annotations(path: Path, wanted: Collection[str] = ()) -> Annotations:

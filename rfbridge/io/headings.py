@@ -17,7 +17,11 @@ _GENE = re.compile(
     r"(db|object|external|human|mouse|official|approved|source)*"
     r"(genes?|symbols?|ensembl|entrez|ncbi|hgnc|hugo|mgi|uniprot|targets?|members?)+(stable|ids?|names?|version)*"
 )
-_SUBJECT = re.compile(r"patient|subj|donor|individual|participant|person|animal|^case(submitter)?(id|barcode)")
+_SUBJECT = re.compile(
+    r"(bcr|tcga)?((patient|pt|subject|subj|usubj|donor|individual|indiv|participant|person|volunteer|animal|mouse|rat|"
+    r"pig|twin|pair|block|cellline)(submitter)?(id|identifier|no|nr|num|number|barcode|code|name|uuid)?"
+    r"|case(submitter)?id|pid)(ch1)?"
+)
 # What R, readr, data.table and pandas call a column that had no heading.
 _UNNAMED = re.compile(r"|x|x1|v1|1|unnamed0|index|level0|row(names?|number)?")
 _GENE_FACT = re.compile(
@@ -40,6 +44,10 @@ def heading_words(name: str) -> str:
     return _WORD_BREAK.sub(" ", name).strip().lower()
 
 
+def is_unnamed(name: str | None) -> bool:
+    return _UNNAMED.fullmatch(heading_key(name or "")) is not None
+
+
 def is_identifier_heading(name: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(heading_key(name)) or _LAST_WORD_ID.search(heading_words(name)))
 
@@ -49,7 +57,7 @@ def is_gene_heading(name: str) -> bool:
 
 
 def is_subject_heading(name: str) -> bool:
-    return _SUBJECT.search(heading_key(name)) is not None
+    return _SUBJECT.fullmatch(heading_key(name)) is not None
 
 
 def is_flag_heading(name: str) -> bool:
@@ -101,4 +109,4 @@ def counts_rows(names: Iterable[str]) -> bool:
 
 def may_be_row_numbers(heading: str | None, names: Iterable[str]) -> bool:
     """Whether a column is what ``write.csv`` or ``to_csv`` leaves: distinct whole numbers without a heading."""
-    return bool(_UNNAMED.fullmatch(heading_key(heading or "")) and _distinct_whole(names))
+    return is_unnamed(heading) and bool(_distinct_whole(names))

@@ -33,6 +33,7 @@ class Matrix:
     """Numbers with gaps as NaN, presumed to be genes by samples.
 
     ``rows`` and ``columns`` are indexed by the names, which may repeat, and hold any other labels as text.
+    ``plain`` says that no format marked the header, so that it may be a row of values.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Matrix:
     rows: pd.DataFrame
     columns: pd.DataFrame
     notes: tuple[str, ...] = ()
+    plain: bool = False
 
     def transposed(self) -> Self:
         return replace(self, values=self.values.T, rows=self.columns, columns=self.rows)

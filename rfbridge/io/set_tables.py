@@ -10,7 +10,7 @@ from itertools import groupby, zip_longest
 
 from rfbridge.errors import InputError
 from rfbridge.io.cells import fold, heading_key, is_missing
-from rfbridge.io.headings import counts_rows, heading_words, is_gene_heading
+from rfbridge.io.headings import counts_rows, heading_words, is_gene_heading, is_unnamed
 from rfbridge.io.numbers import looks_numeric
 from rfbridge.text import counted, quoted
 
@@ -67,6 +67,8 @@ class _Column:
 def table_sets(rows: Rows, known: Container[str], source: str) -> tuple[NamedSets, list[str]] | None:
     """The sets of a table with genes in one column and their sets in another, and notes; None for another layout."""
     top = next((row for row, cells in enumerate(rows[:20]) if _heads_both(cells)), None)
+    if top is None and _lists_terms(rows, known):
+        rows = _folded(rows, 2)
     if top is None and max(map(len, rows)) > _WIDEST:
         return None
     header, body = _header_and_body(rows, top, known)
@@ -75,7 +77,8 @@ def table_sets(rows: Rows, known: Container[str], source: str) -> tuple[NamedSet
         _Column(at, heading, cells, len({gene for cell in set(cells) for gene in _genes(cell, known) if gene in known}))
         for at, (heading, *cells) in enumerate(zip_longest(header, *examined, fillvalue=""))
     ]
-    columns = [column for column in columns if column.heading or not counts_rows(column.cells)]
+    if len(columns) > 2:
+        columns = [column for column in columns if not (is_unnamed(column.heading) and counts_rows(column.cells))]
     if len(columns) < 2 or (top is None and not _is_paired(columns)):
         return None
     genes = _gene_column(columns)
@@ -108,6 +111,12 @@ def _heads_both(cells: Sequence[str]) -> bool:
     return any(map(is_gene_heading, cells)) and any(sets)
 
 
+def _lists_terms(rows: Rows, known: Container[str]) -> bool:
+    """Whether each row is a gene and then the accessions of its terms."""
+    rest = (cell for cells in rows[1:] for cell in cells[1:])
+    return len(rows) > 1 and all(_ACCESSION.fullmatch(cell) and cell not in known for cell in rest)
+
+
 def _header_and_body(rows: Rows, top: int | None, known: Container[str]) -> tuple[list[str], Rows]:
     """Without known headings, the first row is a header if it has no gene and none of its cells comes again."""
     if top is None:
@@ -117,8 +126,16 @@ def _header_and_body(rows: Rows, top: int | None, known: Container[str]) -> tupl
             return [], rows
         top = 0
     header, body = rows[top], rows[top + 1 :]
-    row_names = any(len(cells) == len(header) + 1 for cells in body[:20])  # As R's write.table adds them.
-    return [""] * row_names + header, body
+    wider = [cells for cells in body if len(cells) > len(header)]
+    # R's write.table adds a cell before each row, whereas a list that outruns the header adds any number after it.
+    if wider and all(len(cells) == len(header) + 1 for cells in wider) and 2 * len(wider) > len(body):
+        return ["", *header], body
+    return header, _folded(body, len(header)) if is_gene_heading(header[-1]) else body
+
+
+def _folded(rows: Rows, width: int) -> Rows:
+    """Rows whose cells from column ``width`` on are one list."""
+    return [[*cells[: width - 1], ";".join(cells[width - 1 :])] if len(cells) > width else cells for cells in rows]
 
 
 def _genes(cell: str, known: Container[str]) -> list[str]:

@@ -103,7 +103,7 @@ def read_table(sheet: Sheet, samples: Container[str] = ()) -> Matrix:
             f"In {sheet.name}, {counted(len(labels), 'column')} held labels: "
             f"{quoted(dict.fromkeys(header[at] for at in labels), 12)}."
         )
-    return Matrix(sheet.name, numbers, rows, columns, tuple(notes))
+    return Matrix(sheet.name, numbers, rows, columns, tuple(notes), plain=True)
 
 
 def _read_columns(

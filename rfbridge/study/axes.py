@@ -19,6 +19,7 @@ from rfbridge.io.headings import (
     is_identifier_heading,
     is_no_sample,
     is_numbering,
+    is_unnamed,
     may_be_row_numbers,
 )
 from rfbridge.io.matrix import Matrix
@@ -29,7 +30,7 @@ from rfbridge.study.settings import StudySettings
 from rfbridge.text import quoted
 
 _ID_COLUMN = re.compile(r"entrez|ncbi|gene.?id|^(gene|id|description)s?$", re.IGNORECASE)
-_HEADING_WORD = re.compile(r"gene|probe|protein|transcript|mirna|feature|metabolite|\bref\b", re.IGNORECASE)
+_HEADING = re.compile(r"\D*(gene|probe|protein|transcript|mirna|feature|metabolite|\bref\b)\D*", re.IGNORECASE)
 
 
 def _hits(labels: Iterable[object], genes: Names) -> int:
@@ -93,8 +94,8 @@ def orient(
     if by_rows in matrix.rows.columns:
         ledger.note(f"Genes are named by column {by_rows!r} of {matrix.name}.")
         rows = rows.set_axis(text_index(matrix.rows[by_rows]))
-    matrix = replace(matrix, columns=_named_samples(matrix, samples, settings.sample_column))
-    _refuse_missing_header(matrix, genes, samples, file=file)
+    matrix = replace(matrix, columns=_named_samples(matrix, samples, settings.sample_column, file=file))
+    _refuse_missing_header(matrix, genes, samples)
     return replace(_only_samples(matrix, samples, ledger), rows=rows)
 
 
@@ -122,36 +123,44 @@ def _flags(rows: pd.DataFrame) -> np.ndarray:
     return flags
 
 
-def _named_samples(matrix: Matrix, known: Names, sample_column: str | None) -> pd.DataFrame:
+def _named_samples(matrix: Matrix, known: Names, sample_column: str | None, *, file: bool) -> pd.DataFrame:
     """The samples' labels, indexed by the chosen column, or by one of names where the index holds row numbers."""
     samples = matrix.columns
     chosen = sample_column and find_column(sample_column, samples, matrix.name)
     if not chosen and not may_be_row_numbers(samples.index.name, samples.index):
         return samples
-    columns = [text_index(samples[heading], heading) for heading in ([chosen] if chosen else samples)]
-    columns = [
-        names
-        for at, names in enumerate(columns)
-        if names.is_unique
-        and (chosen or is_identifier_heading(names.name) or not any(map(looks_numeric, names)))
-        and (at == 0 or is_identifier_heading(names.name) or any(name in known for name in names))
-    ]
+    if chosen:
+        names = text_index(samples[chosen], chosen)
+        return samples.set_axis(names) if names.is_unique else samples
 
     def fit(names: pd.Index) -> int:
         return sum(name in known for name in names)
 
-    if not columns:
+    columns = [text_index(column, heading) for heading, column in samples.items()]
+    candidates = [
+        names
+        for names in columns
+        if names.is_unique
+        and (
+            is_identifier_heading(names.name)
+            or (not any(map(looks_numeric, names)) and (names is columns[0] or fit(names)))
+        )
+    ]
+    if not candidates:
         return samples
-    best = max(columns, key=fit)
-    better = fit(best) >= max(fit(samples.index), 1) or (counts_rows(samples.index) and not fit(samples.index))
-    return samples.set_axis(best) if chosen or better or is_numbering(samples.index) else samples
+    best, own = max(candidates, key=fit), fit(samples.index)
+    # The index of a pandas object may be how its outcome is labelled, and so gives way only on evidence.
+    numbered = is_numbering(samples.index) or (file and counts_rows(samples.index) and not own)
+    return samples.set_axis(best) if numbered or fit(best) >= max(own, 1) else samples
 
 
-def _refuse_missing_header(matrix: Matrix, genes: Names, samples: Names, *, file: bool) -> None:
+def _refuse_missing_header(matrix: Matrix, genes: Names, samples: Names) -> None:
     """Numbers are the samples' names only if a sample table has them, or the cell before them is a heading."""
     names = matrix.columns.index
     corner = matrix.rows.index.name or ""
-    no_heading = file and corner and not (is_identifier_heading(corner) or _HEADING_WORD.search(corner))
+    no_heading = matrix.plain and not (
+        is_unnamed(corner) or is_identifier_heading(corner) or _HEADING.fullmatch(corner)
+    )
     unconfirmed = no_heading and 2 * sum(name in samples for name in names) < len(names)
     if (unconfirmed or (corner or names.name) in genes.exact) and all(map(looks_numeric, names)):
         raise InputError(

@@ -66,7 +66,7 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
     genes = in_sets if probes is None else Names(probes.index, gene_key)
     matrix = orient(matrix, genes, sample_names, settings, ledger, file=file)
 
-    described = SampleTables(matrix, tables, settings.sample_column, ledger)
+    described = SampleTables(matrix, tables, settings, ledger)
     columns = [_outcome_column(part, role, described, ledger) for role, part in parts.items()]
     design = [described.column(name, flag) for flag, name in settings.design_columns()]
     kept = analysed_samples(described, columns, design, settings)
@@ -169,7 +169,7 @@ def _outcome_column(given: Any, role: str, described: SampleTables, ledger: Ledg
     by_position = unnamed or not isinstance(given, pd.Series | Mapping)
     heading = "(name)" if isinstance(given, Mapping) or series.index.name else ""  # Without one, numbers count rows.
     table = label_table(pd.RangeIndex(len(series)), [(heading, index), (name, series)])
-    column = described.join(Annotations(f"the {role}", table, by_position)).column(name)
+    column = described.join(Annotations(f"the {role}", table, by_position, indexed=True)).column(name)
     described.withdraw(column)
     return column
 

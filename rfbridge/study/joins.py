@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations
@@ -18,17 +19,30 @@ from rfbridge.io.headings import (
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import find_column
 from rfbridge.study.sample_names import Matches, inner_names, same_names
+from rfbridge.study.settings import StudySettings
 from rfbridge.text import counted, quoted
 
 
 @dataclass(frozen=True)
 class Link:
-    """A table's column, a name for each sample to look up in it, and what that finds. A high ``score`` fits well."""
+    """A table's column, a name for each sample to look up in it, and what that finds.
+
+    ``weight`` is 2 for a column that is headed as one of names.
+    """
 
     heading: str
     keys: Sequence[str]
     matches: Matches
-    score: int
+    weight: int = 1
+
+    @cached_property
+    def found(self) -> set[tuple[str, ...]]:
+        return {tuple(names) for names in self.matches.names if names}
+
+    @cached_property
+    def score(self) -> int:
+        """How well it fits. A name that is spelled exactly counts twice."""
+        return self.weight * (len(self.found) + len(self.found & {(key,) for key in self.keys}))
 
 
 def name_columns(table: Annotations, sample_column: str | None = None) -> dict[str, list[str]]:
@@ -43,27 +57,28 @@ def name_columns(table: Annotations, sample_column: str | None = None) -> dict[s
 
 
 def best_link(
-    table: Annotations, samples: Sequence[str], other_names: Mapping[str, Sequence[str]], sample_column: str | None
+    table: Annotations, samples: Sequence[str], other_names: Mapping[str, Sequence[str]], settings: StudySettings
 ) -> Link | None:
     """The column that names the samples best. One that names samples goes before one that names their patients.
 
     ``other_names`` holds, by heading, what else they go by: a GEO title, or the patient whom a sample file gives.
     """
-    chosen = sample_column and find_column(sample_column, table.table, table.name)
-    naming = name_columns(table, sample_column)
-    columns = naming if chosen else {heading: identifiers(column) for heading, column in table.table.items()}
-    numbers = next((name for name, own in columns.items() if not chosen and _are_row_numbers(name, own)), None)
+    columns = {heading: identifiers(column) for heading, column in table.table.items()}
+    naming = name_columns(table, settings.sample_column)
     by_number = None
-    if numbers is not None and set(own := columns.pop(numbers)) >= set(samples):  # Short of that, it is chance.
-        by_number = _link(numbers, samples, same_names(samples, own, table.name), weight=1)
-        if samples[0] == "0" and is_numbering(samples):
+    if settings.sample_column and find_column(settings.sample_column, columns, table.name):
+        columns = naming
+    elif numbers := [name for name, own in columns.items() if may_be_row_numbers(name, own) and counts_rows(own)]:
+        by_number = _numbered_link(table, numbers[0], samples, naming)
+        columns = {name: own for name, own in columns.items() if name not in numbers}
+        if by_number and samples[0] == "0" and is_numbering(samples):  # The samples have no names at all.
             return by_number
-    links = [link for link in _links(table.name, columns, naming, samples, other_names) if link.score]
-    if not links:
-        return by_number and _checked_numbers(by_number, naming, table.name)
-    most = max(link.score for link in links)
-    links = [link for link in links if not link.matches.by_patient and 4 * link.score >= most] or links
-    best, *others = sorted(links, key=lambda link: (-link.score, is_subject_heading(link.heading)))
+    links = _links(table.name, columns, naming, samples, other_names, settings.subject)
+    if not (found := [link for link in links if link.found]):
+        return by_number
+    most = max(len(link.found) for link in found)
+    found = [link for link in found if not link.matches.by_patient and 2 * len(link.found) >= most] or found
+    best, *others = sorted(found, key=lambda link: (-link.score, is_subject_heading(link.heading)))
     for other in others:
         tied = other.score == best.score and is_subject_heading(other.heading) == is_subject_heading(best.heading)
         if tied and other.heading != best.heading and _rows(table, other) != _rows(table, best):
@@ -75,18 +90,20 @@ def best_link(
     return best
 
 
-def _are_row_numbers(heading: str, names: Sequence[str]) -> bool:
-    return may_be_row_numbers(heading, names) and counts_rows(names)
-
-
-def _checked_numbers(link: Link, naming: Mapping[str, Sequence[str]], where: str) -> Link:
-    """Row numbers stand for names only in a table that has no others. From 0, they are an index of pandas."""
-    for heading, own in naming.items():
-        if is_identifier_heading(heading) and len(set(own)) == len(own) and "0" not in link.keys:
+def _numbered_link(
+    table: Annotations, heading: str, samples: Sequence[str], naming: Mapping[str, Sequence[str]]
+) -> Link | None:
+    """Row numbers as the last resort. Unbroken, they must cover every sample; in a file, there must be no names."""
+    numbers = identifiers(table.table[heading])
+    link = Link(heading, samples, same_names(samples, numbers, table.name))
+    if not link.found or (is_numbering(numbers) and not set(numbers) >= set(samples)):
+        return None
+    for name, own in naming.items():
+        if is_identifier_heading(name) and len(set(own)) == len(own) and not table.indexed:
             return _in_doubt(
                 link,
-                f"The samples ({quoted(link.keys)}) match only the row numbers of {where}, and not its column "
-                f"{heading!r} ({quoted(own)}). Give the samples the same names in both or, if the numbers are "
+                f"The samples ({quoted(samples)}) match only the row numbers of {table.name}, and not its column "
+                f"{name!r} ({quoted(own)}). Give the samples the same names in both or, if the numbers are "
                 "their names, head that column 'sample'.",
             )
     return link
@@ -96,33 +113,30 @@ def _in_doubt(link: Link, doubt: str) -> Link:
     return replace(link, matches=replace(link.matches, doubt=doubt))
 
 
-def _link(heading: str, keys: Sequence[str], matches: Matches, weight: int) -> Link:
-    found = {tuple(names) for names in matches.names if names}
-    return Link(heading, keys, matches, weight * (len(found) + len(found & {(key,) for key in keys})))
-
-
 def _links(
     where: str,
     columns: Mapping[str, Sequence[str]],
     naming: Mapping[str, Sequence[str]],
     samples: Sequence[str],
     other_names: Mapping[str, Sequence[str]],
+    subject: str | None,
 ) -> Iterator[Link]:
     """Every way to look the samples up. Parts of names are tried only in a column where no whole name is found."""
     for heading, own in columns.items():
         names = dict.fromkeys(name for name in own if not is_missing(name))
         weight = 2 if is_identifier_heading(heading) or (not heading and heading in naming) else 1
-        link = _link(heading, samples, same_names(samples, names, where), weight)
-        if not link.score and heading in naming and not counts_rows(names):
-            of_patients = is_subject_heading(heading)
-            link = _link(heading, samples, inner_names(samples, names, where, of_patients=of_patients), weight=1)
-        # Ages and grades match a few numbered samples by chance.
-        if heading in naming or link.score >= min(len(samples), len(own)) or not all(map(str.isdigit, samples)):
+        link = Link(heading, samples, same_names(samples, names, where), weight)
+        # Ages match a few numbered samples by chance, and short names a few words.
+        sure = bool(link.found) and (heading in naming or not all(map(str.isdigit, samples)))
+        if not link.found and heading in naming and not counts_rows(names):
+            of_patients = is_subject_heading(heading) or heading_key(heading) == heading_key(subject or "none")
+            link = Link(heading, samples, inner_names(samples, names, where, of_patients=of_patients))
+        if sure or 2 * len(link.found) >= min(len(samples), len(own)):
             yield link
         for name, keys in other_names.items():
             if heading_key(name) in ("title", heading_key(heading)):
-                matches = same_names(keys, names, where)
-                yield _link(heading, keys, replace(matches, by_patient=is_subject_heading(name)), weight)
+                shared = is_subject_heading(name) or len(set(keys) - {""}) < sum(map(bool, keys))
+                yield Link(heading, keys, replace(same_names(keys, names, where), by_patient=shared), weight)
 
 
 def _rows(table: Annotations, link: Link) -> list[list[int]]:

@@ -17,7 +17,7 @@ _ENSEMBL = r"ENS[A-Z]*\d{6,}(?:\.\d+)?"
 # A symbol and an identifier: in brackets, as R's make.names leaves those, or joined to an Ensembl accession.
 _TWO_NAMES = re.compile(
     rf"(\S+) \((\d+|ENS[\w.]+)\)|(\S+)\.\.(\d+|{_ENSEMBL})\."
-    rf"|({_ENSEMBL})(?:[-_:, ]+\(?|\.+(?=[A-Za-z]))(?!PAR_Y)([^\s()]+)\)?|(\S+?)[-_:,. ]+({_ENSEMBL})"
+    rf"|({_ENSEMBL})(?:[-_:, ]+\(?|\.+(?=[A-Za-z]))(?!PAR_Y|\d+$)([^\s()]+)\)?|(\S+?)[-_:,. ]+({_ENSEMBL})"
 )
 _VERSIONED = re.compile(r"^(ens[a-z]*\d{6,}|[nx][mr] \d+)\.\d+$")
 

@@ -12,12 +12,13 @@ import pandas as pd
 from rfbridge.errors import InputError
 from rfbridge.io.annotations import Annotations
 from rfbridge.io.cells import cell_text, fold, identifiers, without_missing
-from rfbridge.io.headings import is_identifier_heading
+from rfbridge.io.headings import is_identifier_heading, is_subject_heading
 from rfbridge.io.matrix import Matrix
 from rfbridge.options import listed
 from rfbridge.study.joins import Link, best_link, joined_rows, rows_by_position
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, find_column, sample_key
+from rfbridge.study.settings import StudySettings
 from rfbridge.text import quoted
 
 
@@ -71,46 +72,47 @@ class Joined:
 class SampleTables:
     """Every column that describes the samples: the given tables first, then the expression file's own."""
 
-    def __init__(
-        self, matrix: Matrix, tables: Sequence[Annotations], sample_column: str | None, ledger: Ledger
-    ) -> None:
-        self.matrix, self.ledger = matrix, ledger
+    def __init__(self, matrix: Matrix, tables: Sequence[Annotations], settings: StudySettings, ledger: Ledger) -> None:
+        self.matrix, self.settings, self.ledger = matrix, settings, ledger
         self.samples = matrix.columns.index
         self._names = list(self.samples)
         self.not_genes: list[int] = []
         own = Annotations(matrix.name, matrix.columns)
         self.joined = [Joined(own, rows_by_position(own, self._names, matrix.name), self.samples)]
-        headings = [self.samples.name or "", *matrix.columns, *(name for table in tables for name in table.table)]
-        if sample_column is not None and not find_column(sample_column, headings, "the sample tables"):
-            raise InputError(
-                f"There is no column {sample_column!r} to name the samples. "
-                f"Give --sample-column one of {quoted(dict.fromkeys(filter(None, headings)), 30) or 'none'}."
-            )
+        self._require_sample_column(tables)
         pending = list(tables)
         while pending:  # A patient file can be joined only after the sample file that names the patients.
             other_names = self._other_names()
-            links = [self._linked(table, other_names, sample_column) for table in pending]
+            links = [self._linked(table, other_names) for table in pending]
             scores = [(not link.matches.by_patient, link.score) if link else (False, 0) for _, link in links]
             del pending[best := scores.index(max(scores))]
             self.joined.insert(-1, self._joined(*links[best]))
+
+    def _require_sample_column(self, tables: Sequence[Annotations]) -> None:
+        headings = [self.samples.name or "", *self.matrix.columns, *(name for table in tables for name in table.table)]
+        if (name := self.settings.sample_column) is not None and not find_column(name, headings, "the sample tables"):
+            raise InputError(
+                f"There is no column {name!r} to name the samples. "
+                f"Give --sample-column one of {quoted(dict.fromkeys(filter(None, headings)), 30) or 'none'}."
+            )
 
     def _other_names(self) -> dict[str, list[str]]:
         return {
             name: identifiers(joined.column(name, used=False).texts)
             for joined in self.joined
             for name in joined.annotations.table
-            if name == "title" or is_identifier_heading(name)
+            if name in ("title", self.settings.subject) or is_identifier_heading(name) or is_subject_heading(name)
         }
 
-    def _linked(
-        self, table: Annotations, other_names: dict[str, list[str]], sample_column: str | None
-    ) -> tuple[Annotations, Link | None]:
+    def _linked(self, table: Annotations, other_names: dict[str, list[str]]) -> tuple[Annotations, Link | None]:
         """The table with its best link, transposed if only its headings name the samples."""
         if table.by_position:
             return table, None
-        if (link := best_link(table, self._names, other_names, sample_column)) is None:
+        if (link := best_link(table, self._names, other_names, self.settings)) is None:
             turned = table.transposed()
-            if turned_link := best_link(turned, self._names, other_names, turned.table.columns[0] or None):
+            if turned_link := best_link(
+                turned, self._names, other_names, replace(self.settings, sample_column=turned.table.columns[0] or None)
+            ):
                 return turned, turned_link
         return table, link
 
@@ -124,7 +126,7 @@ class SampleTables:
     def join(self, table: Annotations) -> Joined:
         """Align one more table with the samples. Unless it goes by position, its first column names them."""
         names = replace(table, table=table.table.iloc[:, :1])
-        return self._joined(table, None if table.by_position else best_link(names, self._names, {}, None))
+        return self._joined(table, None if table.by_position else best_link(names, self._names, {}, StudySettings()))
 
     def table(self) -> pd.DataFrame:
         """Every column as text. Of two with one heading, the first table's is kept."""

@@ -154,9 +154,11 @@ def _gaps(column: Column, ledger: Ledger, *, low: bool = True, high: bool = True
     if codes:
         others = pd.to_numeric(pd.Series([text.replace(",", ".") for text in texts - codes.keys()]), errors="coerce")
         least, most = others.min(), others.max()
+        margin = 2 * (most - least)
         for text, code in codes.items():
-            below = code < least - 2 * (most - least) or code < 0 <= least
-            if least < most and ((low and below) or (high and code > most + 2 * (most - least))):
+            below = code < 0 and (not least < 0 or code < least - margin)
+            above = margin > 0 and code > most + margin and (code > 99 or most < 10)  # 99 may be an age.
+            if (low and below) or (high and above):
                 missing.add(text)
     if missing:
         ledger.note(f"In {column.name!r}, {quoted(sorted(missing))} was taken to mean a missing value.")

@@ -68,10 +68,11 @@ def test_two_measures_of_each_sample_are_refused():
     assert result.expression.to_numpy().tolist() == expression().to_numpy().tolist()
 
 
-def test_a_donors_name_joins_each_of_its_samples():
+@pytest.mark.parametrize("heading", ["donor", "Spender"])
+def test_a_donors_name_joins_each_of_its_samples(heading):
     table = expression().set_axis([f"DON-{number // 2}-{number:04}-SM" for number in range(14)])
-    donors = pd.DataFrame({"donor": [f"DON-{number}" for number in range(7)], "group": CLASSES[:7]})
-    assert labels(study(table, "group", samples=donors, subject="donor")) == [CLASSES[at // 2] for at in range(14)]
+    donors = pd.DataFrame({heading: [f"DON-{number}" for number in range(7)], "group": CLASSES[:7]})
+    assert labels(study(table, "group", samples=donors, subject=heading)) == [CLASSES[at // 2] for at in range(14)]
 
 
 @pytest.mark.parametrize("order", [1, -1])

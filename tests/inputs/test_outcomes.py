@@ -222,7 +222,7 @@ def test_codes_for_a_missing_value_are_no_measurement(code):
 
 
 def test_a_number_among_its_like_is_no_code():
-    for values in ([99, *TIMES[1:]], [-99, *(-time for time in TIMES[1:])]):
+    for values in ([99, *range(50, 63)], [-99, *(-time for time in TIMES[1:])]):
         assert list(study(None, values).outcome.values) == values
 
 

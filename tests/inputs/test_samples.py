@@ -77,6 +77,13 @@ def test_a_default_index_is_refused_where_position_and_label_disagree():
     assert labels(study(table, outcome.loc[table.index])) == labels(study(table, outcome.to_dict())) == CLASSES[::-1]
     assert labels(study(table, outcome.set_axis(table.index))) == CLASSES
     assert labels(study(table[1:], outcome)) == CLASSES[::-1][1:]
+    with pytest.raises(InputError, match="position and label disagree"):
+        study(table.assign(sample=SAMPLES), outcome)
+
+
+def test_a_filtered_index_joins_by_label():
+    table, kept = expression().reset_index(drop=True), sample_table().reset_index().drop([0, 5])
+    assert labels(study(table, kept["group"])) == labels(study(table, "group", samples=kept)) == list(kept["group"])
 
 
 def test_row_numbers_are_not_taken_for_numbered_samples(write):

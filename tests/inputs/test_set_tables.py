@@ -67,6 +67,18 @@ def test_several_terms_in_a_cell(write, mark, first, second):
     assert sets_of(write, text) == {first: ("TP53", "MYC"), second: ("MYC", "KRAS")}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TP53\tGO:0001\nMYC\tGO:0001\tGO:0002\nKRAS\tGO:0002\nEGFR\tGO:0002\n",
+        "set\tabout\tgenes\nGO:0001\tna\tTP53\tMYC\nGO:0002\tna\tMYC\tKRAS\tEGFR\n",
+        "ID\tpathway\tgeneID\n7\tGO:0001\tTP53/MYC\n9\tGO:0002\tMYC/KRAS/EGFR\n",
+    ],
+)
+def test_lists_of_terms_or_genes(write, text):
+    assert sets_of(write, text) == {"GO:0001": ("TP53", "MYC"), "GO:0002": ("MYC", "KRAS", "EGFR")}
+
+
 def test_a_comma_within_a_name_parts_nothing(write):
     text = "TP53\tvaline, leucine\nMYC\tvaline, leucine\nKRAS\tvaline, lysine\nEGFR\tvaline, lysine\n"
     assert list(sets_of(write, text)) == ["valine, leucine", "valine, lysine"]
