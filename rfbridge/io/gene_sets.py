@@ -100,7 +100,7 @@ def frame_sets(frame: pd.DataFrame, known: Container[str]) -> GeneSets:
 
 def _checked(name: str, sets: list[tuple[str, Any]], notes: tuple[str, ...] = ()) -> GeneSets:
     SETS.check(len(sets), name)
-    sets = [(title, identifiers(genes)) for title, genes in sets]
+    sets = [(title.replace("\xa0", " "), identifiers(genes)) for title, genes in sets]
     padding = {"", *(gene for _, genes in sets for gene in set(genes) if may_be_gene(gene) and genes.count(gene) > 1)}
     cleaned = [(title, [gene for gene in genes if gene not in padding]) for title, genes in sets]
     if not any(genes for _, genes in cleaned):

@@ -57,6 +57,10 @@ class _Column:
         return all(map(looks_numeric, self.filled))
 
     @property
+    def numbers_rows(self) -> bool:
+        return is_unnamed(self.heading) and counts_rows(self.cells)
+
+    @property
     def set_part(self) -> str | None:
         """What the heading says the column holds of a set: its ``name``, its ``id`` or just the ``set``."""
         if not (match := _SET_HEADING.fullmatch(heading_words(self.heading))):
@@ -78,7 +82,7 @@ def table_sets(rows: Rows, known: Container[str], source: str) -> tuple[NamedSet
         for at, (heading, *cells) in enumerate(zip_longest(header, *examined, fillvalue=""))
     ]
     if len(columns) > 2:
-        columns = [column for column in columns if not (is_unnamed(column.heading) and counts_rows(column.cells))]
+        columns = [column for column in columns if column.filled and not column.numbers_rows]
     if len(columns) < 2 or (top is None and not _is_paired(columns)):
         return None
     genes = _gene_column(columns)
@@ -187,7 +191,7 @@ def _set_column(columns: list[_Column], source: str) -> _Column:
     choices = (
         [column for part in ("name", "set", "id") for column in columns if column.set_part == part]
         or [by_key[key] for key in _REGULATOR_HEADINGS if key in by_key][:1]
-        or [column for column in grouping if all(map(_ACCESSION.fullmatch, column.filled))]
+        or [column for column in grouping if all(map(_ACCESSION.match, column.filled[1:]))]
         or [column for column in grouping if not column.numeric]
         or columns
     )

@@ -80,7 +80,7 @@ def match_sets(sets: Sets, genes: Sequence[str], aliases: Sets, ledger: Ledger) 
     refused: dict[tuple[str, str], None] = {}
     for name, members in sets.items():
         pairs = [pair for member in members for pair in spellings[member]]
-        other_genes = _other_genes(pairs, spellings)
+        other_genes = _other_genes(pairs, len(members), spellings)
         pairs = [pair for pair in pairs if pair not in other_genes]
         matched[name] = tuple(dict.fromkeys(label for _, gene in pairs for label in aliases.get(gene, (gene,))))
         taken |= dict.fromkeys(pairs)
@@ -98,11 +98,11 @@ def match_sets(sets: Sets, genes: Sequence[str], aliases: Sets, ledger: Ledger) 
     return matched
 
 
-def _other_genes(pairs: list[tuple[str, str]], in_sets: Container[str]) -> list[tuple[str, str]]:
+def _other_genes(pairs: list[tuple[str, str]], size: int, in_sets: Container[str]) -> list[tuple[str, str]]:
     """Of a set's names, each with its match in the data, those where case may tell two genes apart, as in dl and Dl.
 
-    Case is ignored if most of the set is written in another case. Otherwise one spelling must be in capitals, and the
-    sets must not use both.
+    Case is ignored if the set is written in another case throughout, or if one spelling is in capitals. Where the sets
+    use both spellings, as for a bacterium's dlaT and its host's DLAT, much of this set must differ in that way.
     """
 
     def letters(name: str) -> str:
@@ -114,12 +114,13 @@ def _other_genes(pairs: list[tuple[str, str]], in_sets: Container[str]) -> list[
         if name != found and letters(name) != letters(found) and letters(name).lower() == letters(found).lower()
     ]
     throughout = len(recased) > max(1, 2 * (len(pairs) - len(recased)))
-    return [
-        (name, found)
-        for name, found in recased
-        if may_be_gene(name)
-        or not (throughout or (len(name) > 1 and (name.isupper() or found.isupper()) and found not in in_sets))
-    ]
+
+    def same_gene(name: str, found: str) -> bool:
+        if found in in_sets:
+            return throughout and 3 * len(recased) >= size
+        return throughout or (len(name) > 1 and (name.isupper() or found.isupper()))
+
+    return [(name, found) for name, found in recased if may_be_gene(name) or not same_gene(name, found)]
 
 
 def usable_sets(sets: Sets, constant: pd.Index, sizes: SizeSettings, ledger: Ledger, examples: str = "") -> Sets:

@@ -65,6 +65,10 @@ def test_comments_in_a_list_name_no_genes(write, name):
     assert read_gene_sets(write(name, text)).sets == [("S", ["TP53", "HLA-A"])]
 
 
+def test_a_no_break_space_in_a_name_is_a_space(write):
+    assert read_gene_sets(write("a.gmt", "cell\xa0death\tna\tA")).sets == [("cell death", ["A"])]
+
+
 def test_padding(write):
     path = write("a.gmt", "S\tna\tA\tB\t\t\r\n\r\nT\tna\tB\tC")
     assert read_gene_sets(path).sets == [("S", ["A", "B"]), ("T", ["B", "C"])]

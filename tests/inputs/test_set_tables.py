@@ -30,6 +30,7 @@ def sets_of(write, text, data=None):
         ("pathway,gene,source", "{set},{gene},paper {number}", BY_NAME),
         ("tf,confidence,target", "{set},A,{gene}", BY_NAME),
         ("protein,process,weight", "{gene},{set},0.{number}", BY_NAME),
+        ("gene,go_id,go_name", "{gene},{id},", BY_ID),
         ("Prozess,Gen", "{set},{gene}", BY_NAME),
         ("", "{gene},{id},link/{id},{set},Homo sapiens", BY_ID),
         ("", "{id},{set},{gene}", BY_ID),
