@@ -75,6 +75,7 @@ def label_columns(header: Sequence[str], samples: Container[str] = ()) -> set[in
         at
         for at, name in enumerate(header)
         if at in statistics
+        or (at < 2 and (name in ("Unnamed: 0", "...1", "index") or (name == "X" and not header[0])))  # Saved twice.
         or is_identifier_heading(name)
         or is_flag_heading(name)
         or _GENE_FACT.fullmatch(key := heading_key(name))

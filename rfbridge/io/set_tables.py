@@ -23,9 +23,10 @@ _GENE_HEADINGS = ("genesymbol", "symbol", "gene", "genes", "genename", "target",
 _REGULATOR_HEADINGS = ("tf", "regulator", "source")
 _SET_HEADING = re.compile(
     r"(gs|gene ?sets?|sets?|path|pathways?|terms?|go|gos|gene ontology|kegg|reactome|signature|module|cluster| )+"
+    r"(bp|mf|cc|biological process|molecular function|cellular component|direct|all| )*"
     r"((?P<name>names?|description|title)|(?P<id>ids?|accessions?))?"
 )
-_DATABASE_HEADINGS = ("database", "db", "collection", "library")
+_DATABASE_HEADINGS = ("database", "collection", "library")
 _ACCESSION = re.compile(r"[A-Za-z][A-Za-z:_-]*\d{4,}")
 _LIST_MARKS = (r"\s*(?:;|\||///)\s*", r"\s*,\s*")
 _EXAMINED_ROWS = 5000
@@ -215,7 +216,8 @@ def _tells_sets_apart(column: _Column, sets: _Column) -> bool:
     """Whether a column holds the sets' identifiers or databases. A source that changes from row to row is a gene's."""
     if column.key == "source":
         return sum(1 for _ in groupby(column.filled)) == len(set(column.filled)) < len(column.filled) / 2
-    return column.key in _DATABASE_HEADINGS or (column.set_part == "id" and _determines(column, sets))
+    identifies = column.set_part == "id" or (column.key in ("id", "accession") and _groups_rows(column))
+    return column.key == "db" or column.key.endswith(_DATABASE_HEADINGS) or (identifies and _determines(column, sets))
 
 
 def _terms(cells: list[str], *, one_row_a_gene: bool) -> list[list[str]]:
@@ -232,7 +234,7 @@ def _terms(cells: list[str], *, one_row_a_gene: bool) -> list[list[str]]:
 def _lists(cells: set[str], one_row_a_gene: bool) -> dict[str, list[str]]:
     """The terms in each cell. Names hold commas and semicolons too, so a cell is split only on evidence.
 
-    That is: its parts are accessions, or each stands alone elsewhere, or genes have one row each and parts recur.
+    Its parts must start with accessions, or each stand alone elsewhere, or recur where each gene has one row.
     """
     lists = {cell: [cell] for cell in cells}
     for mark in _LIST_MARKS:
@@ -244,7 +246,10 @@ def _lists(cells: set[str], one_row_a_gene: bool) -> dict[str, list[str]]:
             lists = split
             break
         lists |= {cell: split[cell] for cell in listing}
-    for cell in cells:
-        if (parts := re.findall(r"[^\s,;|/]+", cell)) and all(map(_ACCESSION.fullmatch, parts)):
+    for cell in filter(_ACCESSION.match, cells):
+        parts = re.findall(r"[^\s,;|/]+", cell)
+        if not all(map(_ACCESSION.fullmatch, parts)):
+            parts = re.split(rf"[,;|]\s*(?={_ACCESSION.pattern})", cell.rstrip(",;|"))
+        if parts != [cell]:
             lists[cell] = parts
     return lists

@@ -124,10 +124,10 @@ def _flags(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _named_samples(matrix: Matrix, known: Names, sample_column: str | None, *, file: bool) -> pd.DataFrame:
-    """The samples' labels, indexed by the chosen column, or by one of names where the index holds row numbers."""
+    """The samples' labels, indexed by the chosen column, or by one of names in place of row numbers or repeats."""
     samples = matrix.columns
     chosen = sample_column and find_column(sample_column, samples, matrix.name)
-    if not chosen and not may_be_row_numbers(samples.index.name, samples.index):
+    if not chosen and samples.index.is_unique and not may_be_row_numbers(samples.index.name, samples.index):
         return samples
     if chosen:
         names = text_index(samples[chosen], chosen)

@@ -46,14 +46,19 @@ class Link:
 
 
 def name_columns(table: Annotations, sample_column: str | None = None) -> dict[str, list[str]]:
-    """The columns that are there to name something: the one chosen, or else the first and those headed so."""
+    """The column chosen to name the samples; or else the first, those headed so, and those of distinct words."""
     columns = {heading: identifiers(column) for heading, column in table.table.items()}
     if chosen := sample_column and find_column(sample_column, columns, table.name):
         return {chosen: columns[chosen]}
     named = [heading for heading, own in columns.items() if not may_be_row_numbers(heading, own)]
     headed = [heading for heading in named if is_identifier_heading(heading) or is_subject_heading(heading)]
+    worded = [heading for heading in named if _are_distinct_words(columns[heading])]
     first = [heading for heading in list(columns)[:1] if not headed and not counts_rows(columns[heading])]
-    return {heading: columns[heading] for heading in (*first, *named[:1], *headed)}
+    return {heading: columns[heading] for heading in (*first, *named[:1], *headed, *worded)}
+
+
+def _are_distinct_words(names: Sequence[str]) -> bool:
+    return len(set(names)) == len(names) and all(any(map(str.isalpha, name)) for name in names)
 
 
 def best_link(
@@ -73,6 +78,9 @@ def best_link(
         columns = {name: own for name, own in columns.items() if name not in numbers}
         if by_number and samples[0] == "0" and is_numbering(samples):  # The samples have no names at all.
             return by_number
+    whole = {heading: own for heading, own in columns.items() if set(own).issuperset(samples)}
+    if any(map(is_identifier_heading, whole)):  # No other column can fit as well.
+        columns = whole
     links = _links(table.name, columns, naming, samples, other_names, settings.subject)
     if not (found := [link for link in links if link.found]):
         return by_number
@@ -99,7 +107,8 @@ def _numbered_link(
     if not link.found or (is_numbering(numbers) and not set(numbers) >= set(samples)):
         return None
     for name, own in naming.items():
-        if is_identifier_heading(name) and len(set(own)) == len(own) and not table.indexed:
+        distinct = len(set(own)) == len(own) if is_identifier_heading(name) else _are_distinct_words(own)
+        if distinct and not table.indexed:
             return _in_doubt(
                 link,
                 f"The samples ({quoted(samples)}) match only the row numbers of {table.name}, and not its column "

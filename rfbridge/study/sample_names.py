@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from rfbridge.study.names import Names, sample_key
@@ -51,7 +51,7 @@ def same_names(keys: Sequence[str], names: Iterable[str], where: str) -> Matches
             patients.setdefault(parts[0], {})[name] = parts
     by_patient = False
     for at, key in enumerate(keys):
-        if not found[at] and (parts := _barcode(key)):
+        if patients and not found[at] and (parts := _barcode(key)):
             # One barcode may be cut shorter than the other. Those that agree furthest are meant.
             depths = {
                 name: depth
@@ -63,16 +63,28 @@ def same_names(keys: Sequence[str], names: Iterable[str], where: str) -> Matches
     return Matches(found, by_patient, doubt)
 
 
-def inner_names(keys: Sequence[str], names: Iterable[str], where: str, *, of_patients: bool) -> Matches:
-    """Match names that are whole words within the keys, as in a file's path or after the name of a measure.
+def inner_names(keys: Sequence[str], names: Collection[str], where: str, *, of_patients: bool) -> Matches:
+    """Match names that are whole words within the keys, as in a file's path, or else keys that are so within names.
 
     Only a patient's name may stand for several samples.
     """
+    found = _within(keys, names)
+    if not any(found) and not all(map(str.isdigit, keys)):
+        holders: dict[str, list[str]] = {key: [] for key in keys}
+        for name, inner in zip(names, _within(names, keys), strict=True):
+            for key in inner:
+                holders[key].append(name)
+        found, of_patients = [holders[key] for key in keys], False
+    return Matches(found, of_patients, _doubt(keys, found, where, "match only a part", shared=of_patients))
+
+
+def _within(texts: Iterable[str], names: Iterable[str]) -> list[list[str]]:
+    """The names in each text, without those that are part of a longer one there."""
     known = Names(names, sample_key)
     longest = max((len(sample_key(name).split()) for name in known.exact), default=0)
     found = []
-    for key in keys:
-        words = _WORD.findall(key)
+    for text in texts:
+        words = _WORD.findall(text)
         spans = {
             (start, stop): near
             for start in range(len(words))
@@ -81,7 +93,7 @@ def inner_names(keys: Sequence[str], names: Iterable[str], where: str, *, of_pat
         }
         widest = (span for span in spans if sum(start <= span[0] and span[1] <= stop for start, stop in spans) == 1)
         found.append(list(dict.fromkeys(name for span in widest for name in spans[span])))
-    return Matches(found, of_patients, _doubt(keys, found, where, "match only a part", shared=of_patients))
+    return found
 
 
 def _doubt(keys: Sequence[str], found: list[list[str]], where: str, how: str, *, shared: bool = False) -> str:

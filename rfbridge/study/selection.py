@@ -167,20 +167,19 @@ def _gaps(column: Column, ledger: Ledger, *, low: bool = True, high: bool = True
 
 def _check_follow_up(described: SampleTables, time: Column, event: Column, gaps: np.ndarray, known: np.ndarray) -> None:
     """Refuse times that are missing mainly for one status, as days to death are for the living."""
+    gaps = gaps | (pd.to_numeric(time.texts, errors="coerce") <= 0).to_numpy()
     statuses = np.array([fold(text) for text in identifiers(event.texts)], dtype=object)
     for status, size in Counter(statuses[known]).most_common(2):
         group, rest = known & (statuses == status), known & (statuses != status)
         lacking = group & gaps
         if size < 2 or lacking.sum() < min(3, size) or not rest.any() or gaps[group].mean() < gaps[rest].mean() + 0.4:
             continue
-        table = described.table()[lacking]
-        filled = [
-            name for name in table if name != event.name and 2 * table[name].map(looks_numeric).sum() > len(table)
-        ]
+        table = described.table()[lacking].drop(columns=[time.name, event.name], errors="ignore")
+        filled = [name for name in table if 2 * table[name].map(looks_numeric).sum() > len(table)]
         timed = [name for name in filled if re.search(r"day|month|time|follow|contact|death", heading_words(name))]
         raise InputError(
-            f"{time} is missing for {lacking.sum():,} of the {size:,} samples whose {event.name!r} is "
-            f"{event.texts[group].iloc[0]!r}, and leaving those out would bias the study. "
+            f"{time} is missing, or not above 0, for {lacking.sum():,} of the {size:,} samples whose {event.name!r} is "
+            f"{event.texts[group].iloc[0]!r}, which would bias the study. "
             + (f"They have numbers in {quoted(timed or filled)}. " if filled else "")
             + "Make one column with the time to the event, or else to the last follow-up, and give that as --time."
         )

@@ -22,6 +22,13 @@ def test_row_numbers_with_gaps_do_not_name_samples(write, heading, name):
     assert_same(study(paths[0], "group", samples=paths[1]))
 
 
+def test_names_are_found_in_any_column_of_either_table(write):
+    data = expression().assign(site="colon", tube=SAMPLES).set_axis(range(1, 15))
+    table = sample_table().assign(tube=SAMPLES)[::-1].set_axis(range(1, 15))
+    for text in (data.to_csv(), data.rename_axis("X").reset_index().to_csv(), data.set_index("site").to_csv()):
+        assert_same(study(write("x.csv", text), "group", samples=write("s.csv", table.to_csv())))
+
+
 def test_numbers_that_the_table_has_as_names_stay_names(write):
     numbers = list(range(114, 100, -1))
     path = write("x.csv", expression().rename_axis("tube").reset_index().set_axis(numbers).to_csv())
@@ -58,6 +65,7 @@ def test_names_within_longer_ones(form):
     names = [f"ctl{number}" if number < 3 else f"ctl1_{number}" for number in range(1, 15)]
     table = expression().set_axis([form.format(name) for name in names])
     assert labels(study(table, pd.Series(CLASSES, names)[::-1])) == CLASSES
+    assert labels(study(table.set_axis(names), pd.Series(CLASSES, table.index)[::-1])) == CLASSES
 
 
 def test_two_measures_of_each_sample_are_refused():

@@ -204,6 +204,8 @@ def test_times_that_one_status_lacks_are_refused(time, lacking):
     (other,) = {"to_death", "to_last_visit"} - {time}
     with pytest.raises(InputError, match=f"'status' is '{lacking}'.*numbers in '{other}'"):
         study(None, Survival(time, "status"), samples=table)
+    with pytest.raises(InputError, match="not above 0"):
+        study(None, Survival(time, "status"), samples=table.fillna(0))
     combined = table.assign(time=table["to_death"].fillna(table["to_last_visit"]))
     assert list(study(None, Survival("time", "status"), samples=combined).outcome.time) == TIMES
 

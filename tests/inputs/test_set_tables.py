@@ -80,12 +80,17 @@ def test_lists_of_terms_or_genes(write, text):
     assert sets_of(write, text) == {"GO:0001": ("TP53", "MYC"), "GO:0002": ("MYC", "KRAS", "EGFR")}
 
 
+def test_terms_that_start_with_their_accession(write):
+    text = "ID\tGene Name\tGOTERM_BP\nTP53\ta\tGO:0001~x, y,GO:0002~z,\nMYC\tb\tGO:0001~x, y,\nKRAS\tc\tGO:0002~z,\n"
+    assert sets_of(write, text) == {"GO:0001~x, y": ("TP53", "MYC"), "GO:0002~z": ("TP53", "KRAS")}
+
+
 def test_a_comma_within_a_name_parts_nothing(write):
     text = "TP53\tvaline, leucine\nMYC\tvaline, leucine\nKRAS\tvaline, lysine\nEGFR\tvaline, lysine\n"
     assert list(sets_of(write, text)) == ["valine, leucine", "valine, lysine"]
 
 
-@pytest.mark.parametrize("heading", ["pathway_id", "database", "source"])
+@pytest.mark.parametrize("heading", ["pathway_id", "id", "database", "gs_collection", "source"])
 def test_sets_of_one_name_from_two_databases_stay_apart(write, heading):
     text = "\n".join([f"{heading},pathway,gene", *("{id},S,{gene}".format(**row) for row in ROWS)])
     assert sets_of(write, text) == dict(zip(["S", "S (2)"], BY_NAME.values(), strict=True))
