@@ -102,7 +102,8 @@ def _other_genes(pairs: list[tuple[str, str]], size: int, in_sets: Container[str
     """Of a set's names, each with its match in the data, those where case may tell two genes apart, as in dl and Dl.
 
     Case is ignored if the set is written in another case throughout, or if one spelling is in capitals. Where the sets
-    use both spellings, as for a bacterium's dlaT and its host's DLAT, much of this set must differ in that way.
+    use both spellings, as for a bacterium's dlaT and its host's DLAT, much of this set must differ in that way,
+    unless they are the mouse's and the human's, as Egfr and EGFR are.
     """
 
     def letters(name: str) -> str:
@@ -117,7 +118,8 @@ def _other_genes(pairs: list[tuple[str, str]], size: int, in_sets: Container[str
 
     def same_gene(name: str, found: str) -> bool:
         if found in in_sets:
-            return throughout and 3 * len(recased) >= size
+            orthologues = len(name) > 2 and {name, found} == {name.upper(), name.capitalize()}
+            return orthologues or (throughout and 3 * len(recased) >= size)
         return throughout or (len(name) > 1 and (name.isupper() or found.isupper()))
 
     return [(name, found) for name, found in recased if may_be_gene(name) or not same_gene(name, found)]

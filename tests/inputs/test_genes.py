@@ -54,7 +54,8 @@ def test_an_exact_name_wins_and_two_readings_are_refused():
     [
         ({"S": ["dl", "Tl", "Z"]}, {"S": ("Tl", "Z")}),
         ({"S": ["h", "Tl", "Z"]}, {"S": ("Tl", "Z")}),
-        ({"S": ["Cat", "Tl", "Z"], "T": ["CAT", "Z"]}, {"S": ("Tl", "Z"), "T": ("CAT", "Z")}),
+        ({"S": ["caT", "Tl", "Z"], "T": ["CAT", "Z"]}, {"S": ("Tl", "Z"), "T": ("CAT", "Z")}),
+        ({"S": ["Cat", "Tl", "Z"], "T": ["CAT", "Z"]}, {"S": ("CAT", "Tl", "Z"), "T": ("CAT", "Z")}),
         ({"S": ["cat", "egfR", *"abcdefg"], "T": ["CAT", "EGFR"]}, {"T": ("CAT", "EGFR")}),
         ({"S": ["Cat", "Egfr"], "T": ["CAT", "Z"]}, {"S": ("CAT", "EGFR"), "T": ("CAT", "Z")}),
     ],
