@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rfbridge.errors import InputError
-from rfbridge.io.cells import heading_key
+from rfbridge.io.headings import is_subject_heading
 from rfbridge.io.numbers import looks_numeric
 from rfbridge.options import listed
 from rfbridge.stats.descriptive import principal_coordinates
@@ -23,10 +22,6 @@ from rfbridge.study.samples import Column
 from rfbridge.study.settings import StudySettings
 from rfbridge.text import counted
 
-_SUBJECT = re.compile(
-    r"(bcr|tcga)?((patient|pt|subject|subj|usubj|donor|individual|indiv|participant|person|volunteer|animal|mouse|rat|"
-    r"pig|twin|pair|block|cellline)(submitter)?(id|identifier|no|nr|num|number|barcode|code|name|uuid)?|case(submitter)?id|pid)(ch1)?"
-)
 _VARIABLE_GENES = 1000
 _FEWEST_GENES = 100
 _MOST_SAMPLES = 3000
@@ -111,7 +106,7 @@ def _subject_column(table: pd.DataFrame) -> str | None:
     for name in table:
         counts = table.loc[table[name] != "", name].value_counts()
         if len(counts) > 1 and counts.max() > 1 and not is_batch_heading(name):
-            headed = _SUBJECT.fullmatch(heading_key(name)) is not None and (len(counts) > 2 or counts.max() < 3)
+            headed = is_subject_heading(name) and (len(counts) > 2 or counts.max() < 3)
             regular = len(counts) >= 8 and max((counts == 2).mean(), (counts == 3).mean()) >= 0.9
             if headed or (regular and not all(map(looks_numeric, counts.index))):
                 return str(name)
