@@ -1,6 +1,7 @@
 from . import plots as plots
 from .analyses.compare import Comparison as Comparison
 from .analyses.enrich import Enrichment as Enrichment
+from .analyses.find import Findings as Findings
 from .analyses.hunt import Hunt as Hunt
 from .analyses.inspect import Inspection as Inspection
 from .analyses.rank_result import Ranking as Ranking
@@ -9,6 +10,7 @@ from .api import build_study as build_study
 from .api import check_run as check_run
 from .api import compare_classifiers as compare_classifiers
 from .api import enrich_pathways as enrich_pathways
+from .api import find_pathways as find_pathways
 from .api import hunt_pathways as hunt_pathways
 from .api import inspect_pathway as inspect_pathway
 from .api import pathway_model as pathway_model

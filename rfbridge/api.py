@@ -14,12 +14,14 @@ from rfbridge.analyses import ANALYSES
 from rfbridge.analyses.base import Result
 from rfbridge.analyses.compare import Comparison
 from rfbridge.analyses.enrich import Enrichment
+from rfbridge.analyses.find import Findings
 from rfbridge.analyses.hunt import Hunt
 from rfbridge.analyses.inspect import Inspection, pathway_forest
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.analyses.settings import (
     CompareSettings,
     EnrichSettings,
+    FindSettings,
     HuntSettings,
     InspectSettings,
     RankSettings,
@@ -73,6 +75,10 @@ class _Study(StudySettings, _Inputs): ...
 
 
 @dataclass(frozen=True)
+class _Find(RunSettings, _Study, FindSettings): ...
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Rank(RunSettings, _Study, RankSettings): ...
 
 
@@ -128,6 +134,23 @@ def build_study(expression: Any, outcome: Any = None, gene_sets: Any = None, **o
     {'S': ('B', 'A')}
     """
     return assemble_study(expression, outcome, gene_sets, StudySettings(**split_options(options, StudySettings)[0]))
+
+
+@_keywords_of(_Find)
+def find_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, **options: Any) -> Findings:
+    """Find the pathways that matter: those that predict the outcome, and whose genes matter more than other genes.
+
+    ``pval`` tests the first and ``specific_pval`` the second. The inputs are as for `rank_pathways`.
+
+    Examples
+    --------
+    >>> import rfbridge as rb
+    >>> data = rb.simulate_planted()
+    >>> found = rb.find_pathways(data.expression, data.classes, data.gene_sets, ntree=50, top=2)
+    >>> sorted(found.pathways["pathway"].head(2))
+    ['PLANTED_1', 'PLANTED_2']
+    """
+    return execute(*prepare("find", (expression, outcome, gene_sets), options))
 
 
 @_keywords_of(_Rank)

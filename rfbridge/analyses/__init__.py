@@ -40,6 +40,9 @@ class Entry:
 
 
 ANALYSES = {
+    "find": Entry(
+        "find the pathways that matter: start here", settings.FindSettings, "find_pathways", "find:FindAnalysis"
+    ),
     "rank": Entry(
         "rank pathways by one forest each (Pang et al. 2006)",
         settings.RankSettings,

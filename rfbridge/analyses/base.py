@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 REPORTED_FDR = 0.05
 Replay = tuple[str, dict[str, Any], Mapping[str, Any]]
-"""The name of a script in ``runs/recipes``, its settings, and the forests' own arguments."""
+"""The names of scripts in ``runs/recipes``, with spaces between, their settings, and the forests' own arguments."""
 
 
 def public_api() -> Any:
@@ -143,13 +143,16 @@ class Analysis(ABC, Generic[R]):
     def run(self, runner: Runner) -> R: ...
 
 
+def first_few(names: pd.Series) -> str:
+    return ", ".join(names.head(3)) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+
+
 def fdr_verdict(pathways: pd.DataFrame, study: Study) -> list[str]:
     """What passes; or that nothing does; or that nothing could. A second sentence may add that the study is small."""
     count, floor = len(pathways), study.design.smallest_p(study.y)
     passing = pathways.loc[pathways["padj"] <= REPORTED_FDR, "pathway"]
     if len(passing):
-        names = ", ".join(passing.head(3)) + (f" and {len(passing) - 3:,} more" if len(passing) > 3 else "")
-        verb = "passes" if len(passing) == 1 else "pass"
+        names, verb = first_few(passing), "passes" if len(passing) == 1 else "pass"
         return [f"{len(passing):,} of {count:,} pathways {verb} at a false discovery rate of {REPORTED_FDR}: {names}."]
     limit = f"its outcome can be shuffled in so few ways that no p-value can be below {floor:.2g}"
     if floor > REPORTED_FDR:

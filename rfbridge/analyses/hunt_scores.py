@@ -12,7 +12,7 @@ import pandas as pd
 from rfbridge.analyses.base import gene_list
 from rfbridge.engine.runner import Runner
 from rfbridge.progress import progress_bar
-from rfbridge.stats.calibration import DepthNull, MarginalScores, calibrated_pvalues
+from rfbridge.stats.calibration import DealtDepths, LowerTail, MarginalScores, calibrated_pvalues
 from rfbridge.stats.pvalues import adjust, membership, random_set_test, set_means
 from rfbridge.study.model import CONSTANT, Study
 
@@ -65,10 +65,11 @@ class SetScorer:
 
     def slow_test(self, shuffled_hunts: Iterable[pd.DataFrame], count: int) -> np.ndarray:
         """The same test, with the genes put in order by the depths of real hunts on shuffled outcomes."""
-        null = DepthNull(self._members, self._centred, self._marginal.strata, count)
+        dealt = DealtDepths(self._members, self._centred, self._marginal.strata)
+        null = LowerTail(dealt.observed, count)
         for genes in shuffled_hunts:
             depths = genes.set_index("gene").loc[self._depths.index, "centred_depth"].fillna(0)
-            null.add(null.means(-depths.to_numpy()[None]))
+            null.add(dealt.means(-depths.to_numpy()[None]))
         return np.maximum(null.pvalues(), self._smallest_p)
 
     def table(self, pvalues: np.ndarray, **more: np.ndarray) -> pd.DataFrame:

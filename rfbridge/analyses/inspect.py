@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,9 @@ def pathway_forest(source: Result, pathway: str) -> tuple[Study, RankSettings]:
     if isinstance(source, Hunt):
         return with_unscored_genes(source.study), RankSettings(seed=source.settings.seed)
     ntree = source.pathways.loc[source.pathways["pathway"] == pathway, "ntree"].iloc[0]
-    return source.study, replace(source.ranked_with(), ntree=int(ntree))
+    return source.study, replace(
+        RankSettings(**source.settings.pick(*(item.name for item in fields(RankSettings)))), ntree=int(ntree)
+    )
 
 
 class InspectAnalysis(Analysis[Inspection]):

@@ -76,14 +76,10 @@ class RankAnalysis(Analysis[Ranking]):
         self.settings = self._plan.filled_in(with_usable_mtry(settings, largest))
         self._test_ntree = min(self._plan.ntree, backend_for(study.y).test_ntree)
         self.facts = {"genes_read": study.expression.shape[1], "screened": self._plan.screened}
-        self._proximity = len(study.expression) <= PROXIMITY_SAMPLES or settings.remove_outliers
         self._forests = self._forests_of(self.study)
 
     def _forests_of(self, study: Study) -> PathwayForests:
         return PathwayForests(study, self.settings.seed, self._asked, self.settings.balance)
-
-    def _explain(self, forests: PathwayForests, pathway: str) -> Task:
-        return forests.explain(pathway, self._plan.importance_ntree, proximity="read" if self._proximity else "none")
 
     def estimate(self) -> Estimate:
         chosen, sizes, forests = self.settings, self._plan, self._forests
@@ -108,7 +104,7 @@ class RankAnalysis(Analysis[Ranking]):
             plan += f", and up to {max(chosen.permutations, chosen.leading_permutations):,} permutations a set"
         largest = max(forests.columns, key=lambda name: len(forests.columns[name]))
         needs = [forests.task_bytes(largest, sizes.ntree)]
-        needs += [self._explain(forests, largest).memory] if chosen.top else []
+        needs += [explain_task(forests, largest, chosen).memory] if chosen.top else []
         return Estimate(plan, seconds * (1 + chosen.remove_outliers), max(needs))
 
     def run(self, runner: Runner) -> Ranking:
@@ -146,37 +142,10 @@ class RankAnalysis(Analysis[Ranking]):
         else:
             answers = screening.grow(forests, runner, forests.columns, sizes.ntree)
         pathways = ranked(answers)
-        names = list(pathways["pathway"])
-        unscored = list(pd.Index(list(study.gene_sets)).difference(names, sort=False))
-        study = study.without_sets(unscored, "no tree made a split, or too few samples were out of bag to score")
         alone = covariate_score(study, seed, runner)
-        pathways = pathways.assign(**alone).join(self._tested(forests, runner, names, earlier))
-        if alone:  # Adjusted genes still mislead a forest about the covariates, and its error would reflect that.
-            metric, pathways["partial_r"] = "partial_r", [views.partial_r(study, answers[name]) for name in names]
-            pathways = pathways.sort_values(metric, ascending=False, kind="stable", ignore_index=True)
-        names = list(pathways["pathway"])
-        top = names[: chosen.top]
-        explained = runner.run([self._explain(forests, name) for name in top], "Finding the genes")
-        inside = views.inside_tables(study, answers, dict(zip(top, explained, strict=True)))
-        pathways = pathways.assign(top_genes=views.top_genes(names, inside["genes"]))
-        leading = leading_sets(pathways, chosen.top)
-        pathways, groups = interpreted(
-            study, pathways, chosen.top, seed, predictions={name: predictions_of(answers[name]) for name in leading}
-        )
-        return Ranking(
-            pathways=pathways.join(
-                views.intervals(study, {name: answers[name] for name in (*top, *leading)}, metric, seed), on="pathway"
-            ),
-            groups=groups,
-            genes=inside["genes"],
-            predictions=inside["predictions"],
-            curves=inside["curves"],
-            outliers=views.outlier_table(inside["predictions"]),
-            study=study,
-            settings=self.settings,
-            facts={"chance": study.y.chance(sizes.metric), "test_ntree": self._test_ntree, **alone},
-            notes=(_NO_PROXIMITY,) if top and not self._proximity else (),
-        )
+        pathways = pathways.assign(**alone).join(self._tested(forests, runner, list(pathways["pathway"]), earlier))
+        ranking = explained_ranking(study, forests, runner, chosen, pathways, answers, alone)
+        return replace(ranking, facts=ranking.facts | {"test_ntree": self._test_ntree})
 
     def _tested(
         self, forests: PathwayForests, runner: Runner, names: list[str], earlier: pd.DataFrame | None
@@ -202,6 +171,60 @@ class RankAnalysis(Analysis[Ranking]):
             names
         ].to_numpy()
         return pd.DataFrame({"pval": pvalues, "padj": adjust(pvalues)})
+
+
+def explain_task(forests: PathwayForests, pathway: str, settings: RankSettings) -> Task:
+    proximity = forests.n <= PROXIMITY_SAMPLES or settings.remove_outliers
+    return forests.explain(pathway, settings.importance_ntree or 1, proximity="read" if proximity else "none")
+
+
+def without_unscored(study: Study, pathways: pd.DataFrame) -> Study:
+    unscored = list(pd.Index(list(study.gene_sets)).difference(pathways["pathway"], sort=False))
+    return study.without_sets(unscored, "no tree made a split, or too few samples were out of bag to score")
+
+
+def explained_ranking(
+    study: Study,
+    forests: PathwayForests,
+    runner: Runner,
+    settings: RankSettings,
+    pathways: pd.DataFrame,
+    answers: dict[str, Answer],
+    alone: dict[str, float],
+) -> Ranking:
+    """The result for a tested table, with the genes and samples of its leading sets. ``alone`` scores the covariates.
+
+    A table with a ``score`` keeps its order and its top genes.
+    """
+    study, seed, metric = without_unscored(study, pathways), settings.seed, str(settings.rank_by)
+    chance = study.y.chance(metric)
+    if alone:  # Adjusted genes still mislead a forest about the covariates, and its error would reflect that.
+        metric = "partial_r"
+        pathways = pathways.assign(partial_r=[views.partial_r(study, answers[name]) for name in pathways["pathway"]])
+        if "score" not in pathways:
+            pathways = pathways.sort_values(metric, ascending=False, kind="stable", ignore_index=True)
+    names = list(pathways["pathway"])
+    top = names[: settings.top]
+    explained = runner.run([explain_task(forests, name, settings) for name in top], "Finding the genes")
+    inside = views.inside_tables(study, answers, dict(zip(top, explained, strict=True)))
+    if "score" not in pathways:
+        pathways = pathways.assign(top_genes=views.top_genes(names, inside["genes"]))
+    leading = leading_sets(pathways, settings.top)
+    predictions = {name: predictions_of(answers[name]) for name in leading}
+    pathways, groups = interpreted(study, pathways, settings.top, seed, predictions=predictions)
+    intervals = views.intervals(study, {name: answers[name] for name in (*top, *leading)}, metric, seed)
+    return Ranking(
+        pathways=pathways.join(intervals, on="pathway"),
+        groups=groups,
+        genes=inside["genes"],
+        predictions=inside["predictions"],
+        curves=inside["curves"],
+        outliers=views.outlier_table(inside["predictions"]),
+        study=study,
+        settings=settings,
+        facts={"chance": chance, **alone},
+        notes=(_NO_PROXIMITY,) if top and forests.n > PROXIMITY_SAMPLES and not settings.remove_outliers else (),
+    )
 
 
 def ranked_table(forests: PathwayForests, answers: dict[str, Answer], metric: str) -> pd.DataFrame:

@@ -55,10 +55,6 @@ class Ranking(Result):
     def metric(self) -> str:
         return self.settings.rank_by or self.study.y.default_metric()
 
-    def ranked_with(self) -> RankSettings:
-        """The settings with which `rank_pathways` grows this result's forests."""
-        return self.settings
-
     def replay(self) -> Replay:
         return ranking_replay(self, self.settings)
 
@@ -89,7 +85,7 @@ class Ranking(Result):
         return 0.0 if "partial_r" in self.pathways else self.facts["chance"]
 
     def _best(self) -> str:
-        best, metric = self.pathways.iloc[0], self.ordered_by()[0]
+        best, metric = self.pathways.iloc[0], "partial_r" if "partial_r" in self.pathways else self.metric
         span = f" (95% interval {best['low']:.3g} to {best['high']:.3g})" if pd.notna(best.get("low")) else ""
         concordance = (
             f", a C-index of {1 - best[self.metric]:.2f},"

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from rfbridge.engine.runner import Runner
-from rfbridge.forests.pathways import PathwayForests
+from rfbridge.forests.backend import Answer
+from rfbridge.forests.pathways import PathwayForests, predictions_of
 from rfbridge.stats.pooled_null import effective_dimension, fisher_z, pooled_z, tail_pvalues
 from rfbridge.stats.pvalues import SequentialTest, adjust
 
@@ -58,10 +60,13 @@ def pool_size(sets: int) -> int:
     return int(np.clip(2 * sets, *_POOL))
 
 
-def fast_test(forests: PathwayForests, runner: Runner, *, ntree: int, seed: int) -> pd.DataFrame:
+def fast_test(
+    forests: PathwayForests, runner: Runner, *, ntree: int, seed: int, grown: Mapping[str, Answer] | None = None
+) -> pd.DataFrame:
     """``z pval`` by pathway: do its out-of-bag predictions go with the outcome more than on shuffled outcomes?
 
-    The shuffles are dealt to the sets in order of size. Observed and shuffled forests have the same trees and seed.
+    The shuffles are dealt to the sets in order of size. Observed and shuffled forests have the same trees and seed;
+    ``grown`` holds the observed ones if they are at hand.
     """
     design, outcome = forests.design, forests.outcome
     names = sorted(forests.columns, key=lambda name: (len(forests.columns[name]), name))
@@ -71,22 +76,25 @@ def fast_test(forests: PathwayForests, runner: Runner, *, ntree: int, seed: int)
         design.shuffles(seed).between(0, count),
     )
     owned = np.split(orders, np.searchsorted(owners, np.arange(1, len(names))))
-    plans = [np.vstack([np.arange(design.n), own]) for own in owned]
+    unshuffled = np.arange(design.n)[None]
+    plans = owned if grown else [np.vstack([unshuffled, own]) for own in owned]
     parts = [
-        (name, part)
+        (name, plan[start : start + 20])
         for name, plan in zip(names, plans, strict=True)
-        for part in np.array_split(plan, len(plan) // 20 + 1)
+        for start in range(0, len(plan), 20)
     ]
     answers = runner.run([forests.shuffled(name, ntree, part) for name, part in parts], "Testing on shuffled outcomes")
-    statistics = np.array(
-        [
-            fisher_z(design.independent(predicted)[0], design.independent(outcome.take(order).residuals()[0])[0])
-            for (_, part), answer in zip(parts, answers, strict=True)
-            for order, predicted in zip(part, answer, strict=True)
-        ]
-    )
-    first = np.cumsum([0, *map(len, plans)])[:-1]
+
+    def statistic(order: np.ndarray, predicted: np.ndarray) -> float:
+        return fisher_z(design.independent(predicted)[0], design.independent(outcome.take(order).residuals()[0])[0])
+
+    shuffled = np.array(list(map(statistic, np.vstack(plans), itertools.chain.from_iterable(answers))))
+    if grown:
+        observed = np.array([statistic(unshuffled[0], predictions_of(grown[name])) for name in names])
+    else:
+        first = np.cumsum([0, *map(len, plans)])[:-1]
+        observed, shuffled = shuffled[first], np.delete(shuffled, first)
     genes = (forests.matrix.values[:, forests.columns[name]] for name in names)
     traits = np.log([(values.shape[1], effective_dimension(values)) for values in genes])
-    z, null = pooled_z(statistics[first], np.delete(statistics, first), owners, traits)
+    z, null = pooled_z(observed, shuffled, owners, traits)
     return pd.DataFrame({"z": z, "pval": np.maximum(tail_pvalues(z, null), design.smallest_p(outcome))}, names)

@@ -82,6 +82,29 @@ class RankSettings(RandomForestSettings, RfsrcSettings, _Importance):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _SpecificTest(Settings):
+    null_draws: Annotated[int, Option("the most shuffles for the test against other genes", whole(100, 10_000_000))] = (
+        8000
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindSettings(_SpecificTest):
+    seed: Seed = 1
+    top: Annotated[int, Option("leading pathways that get importance, predictions and outlier scores", whole(0))] = (
+        DEFAULT_TOP
+    )
+    ntree: Annotated[int, Option("trees for each leading pathway; no other forest has more", whole(10, MOST_TREES))] = (
+        1000
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoundSettings(RankSettings, _SpecificTest):
+    """What `find` keeps: its own settings, as those of the ranking that has the same forests."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class InspectSettings(_Importance):
     partial: Annotated[int, Option("how many of the most important genes get partial dependence", whole(0))] = 6
 

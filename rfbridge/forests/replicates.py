@@ -44,6 +44,18 @@ def draw_plan(seed: int, design: Design, p: int, replicates: int, genes_per_fore
     ]
 
 
+def deal_plan(seed: int, n: int, genes: np.ndarray, rounds: int, forests: int) -> list[Replicate]:
+    """Each round deals all the ``genes`` out among ``forests``, which train on all ``n`` samples. R draws the same."""
+    sampler, plan = RSampler(seed), []
+    for _ in range(rounds):
+        shuffled = genes[sampler.sample(len(genes))]
+        plan += [
+            Replicate(np.arange(n), shuffled[start::forests], int(sampler.sample(LARGEST_SEED, 1)[0]) + 1)
+            for start in range(forests)
+        ]
+    return plan
+
+
 def forest_cost(outcome: Outcome, n: int, n_genes: int, ntree: int) -> tuple[float, float]:
     """Roughly, the seconds and bytes of one replicate on ``n`` samples."""
     seconds = 0.01 + 4e-5 * n_genes + ntree * RFSRC.tree_seconds(outcome, int(TRAINING_SHARE * n), n_genes)
@@ -75,9 +87,9 @@ def grow_plan(
             "outcome": known.for_r(),
             "seed": replicate.seed,
             "options": RFSRC.arguments(options, known, len(genes)),
-            "test_x": matrix.slice(test, genes),
-            "test_outcome": _test_outcome(known, outcome.take(test)),
         }
+        if len(test):
+            arguments |= {"test_x": matrix.slice(test, genes), "test_outcome": _test_outcome(known, outcome.take(test))}
         cost = forest_cost(outcome, n, len(genes), options["ntree"])
         label = f"replicate {number + 1} of the hunt"
         tasks[number] = Task(
@@ -94,7 +106,10 @@ def _test_outcome(train: Outcome, test: Outcome) -> dict[str, Any] | None:
 
 
 def _depths(answer: Answer, n_genes: int, scale: float) -> dict[str, Any]:
-    return {"test_error": answer["test_error"][0] / scale**2, **vars(minimal_depth(answer["split_variables"], n_genes))}
+    return {
+        "test_error": float(answer["test_error"][0]) / scale**2,
+        **vars(minimal_depth(answer["split_variables"], n_genes)),
+    }
 
 
 def gene_depths(plan: list[Replicate], answers: list[Answer | None], genes: pd.Index) -> pd.DataFrame:

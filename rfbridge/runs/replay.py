@@ -55,4 +55,4 @@ def replay_script(result: Result) -> str | None:
     }
     settings["subjects"] = result.study.design.subjects is not None
     values = {"settings": settings, "forest_options": options}
-    return r_script(_HEADER, values, _RECIPES / "inputs.R", _RECIPES / f"{recipe}.R")
+    return r_script(_HEADER, values, _RECIPES / "inputs.R", *(_RECIPES / f"{name}.R" for name in recipe.split()))

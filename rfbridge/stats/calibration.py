@@ -7,8 +7,9 @@ that order. The pathway means so made keep the real depths' skew and the real ge
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 from scipy import sparse
@@ -96,18 +97,14 @@ _TIE = 1e-12
 _one_at_a_time = threading.Lock()  # the limit on BLAS threads is the whole process's
 
 
-class DepthNull:
-    """The null distribution of each set's mean depth, built up from orderings of the genes."""
+class DealtDepths:
+    """Each set's mean depth when the observed depths are dealt to the genes in some other order."""
 
-    def __init__(self, members: sparse.csr_array, depths: np.ndarray, strata: list[np.ndarray], most: int) -> None:
+    def __init__(self, members: sparse.csr_array, depths: np.ndarray, strata: list[np.ndarray]) -> None:
         self._in_sets = np.unique(members.indices)
         self._members = members[:, self._in_sets]
         self._strata = [(genes, np.sort(depths[genes])[::-1]) for genes in strata]
-        self._kept = int(_TAIL_SHARE * most) + 1
-        self._pieces: list[np.ndarray] = []
         self.observed = set_means(members, depths)
-        self.as_low = np.zeros(len(self.observed), dtype=int)
-        self.draws = 0
 
     def means(self, scores: np.ndarray) -> np.ndarray:
         """Sets by draws, given draws by genes. Within a stratum, the gene of highest scores gets the lowest depth."""
@@ -117,6 +114,29 @@ class DepthNull:
                 assigned[genes[draw[genes].argsort()]] = worst_first
             assigned.take(self._in_sets, out=row)
         return set_means(self._members, kept.T)
+
+    def shuffled(
+        self, marginal: MarginalScores, orders: np.ndarray, random: np.random.Generator, stop: threading.Event | None
+    ) -> np.ndarray:
+        """The means when the genes are in order of their marginal scores under each of these shuffles."""
+        scores = marginal(orders, stop)
+        scores *= 1 + 1e-4 * random.random(marginal.p, dtype=np.float32)  # breaks ties between like genes
+        return self.means(scores)
+
+
+class LowerTail:
+    """How often each set's statistic is as low as the observed one, in at most ``most`` draws from its null."""
+
+    def __init__(self, observed: np.ndarray, most: int) -> None:
+        self.observed, self.most = observed, most
+        self._kept = int(_TAIL_SHARE * most) + 1
+        self._pieces: list[np.ndarray] = []
+        self.as_low = np.zeros(len(self.observed), dtype=int)
+        self.draws = 0
+
+    def counted(self) -> np.ndarray:
+        """P-values with ties against significance."""
+        return (self.as_low + 1) / (self.draws + 1)
 
     def add(self, means: np.ndarray) -> None:
         self.draws += means.shape[1]
@@ -130,8 +150,8 @@ class DepthNull:
         return np.sort(np.hstack(self._pieces), axis=1)[:, : self._kept].copy()
 
     def pvalues(self) -> np.ndarray:
-        """Counted, with ties against significance; fitted where too few draws are as low to count."""
-        pvalues = (self.as_low + 1) / (self.draws + 1)
+        """Counted, or fitted where too few draws are as low to count."""
+        pvalues = self.counted()
         if self.draws >= _FIT_FROM:
             size, lowest = int(_TAIL_SHARE * self.draws), self._lowest()
             for row in np.flatnonzero(self.as_low < _FIT_BELOW):
@@ -167,28 +187,52 @@ def calibrated_pvalues(
     threads: int = 1,
     advance: Callable[[float], object] = lambda _: None,
 ) -> tuple[np.ndarray, int]:
-    """A p-value for each set, and the shuffles it took: more are made, up to ``most``, while any set is unresolved.
+    """A p-value for each set, and the shuffles it took."""
+    dealt = DealtDepths(members, depths, marginal.strata)
+
+    def draw(random: np.random.Generator, count: int, stop: threading.Event) -> np.ndarray:
+        return dealt.shuffled(marginal, shuffle(random, count), random, stop)
+
+    null = LowerTail(dealt.observed, most)
+    fill(null, draw, seed=seed, batch=batch_size(marginal.p, members.shape[0]), threads=threads, advance=advance)
+    return null.pvalues(), null.draws
+
+
+def batch_size(genes: int, sets: int) -> int:
+    return 200 if max(genes, sets) <= 50_000 else 50
+
+
+def fill(
+    null: LowerTail,
+    draw: Callable[[np.random.Generator, int, threading.Event], np.ndarray],
+    *,
+    seed: int,
+    batch: int,
+    threads: int,
+    advance: Callable[[float], object],
+) -> None:
+    """Add draws, up to the most allowed, while any set is unresolved.
 
     Each batch has its own seed and shape and runs on one BLAS thread, so ``threads`` cannot change the answer.
     """
-    null = DepthNull(members, depths, marginal.strata, most)
-    batch = 200 if max(marginal.p, members.shape[0]) <= 50_000 else 50
-    stop = threading.Event()
+    stop, most = threading.Event(), null.most
 
-    def draw(start: int) -> np.ndarray:
-        random = np.random.default_rng([seed, start])
-        scores = marginal(shuffle(random, min(batch, most - start)), stop)
-        scores *= 1 + 1e-4 * random.random(marginal.p, dtype=np.float32)  # breaks ties between like genes
-        return null.means(scores)
+    def one_batch(start: int) -> np.ndarray:
+        return draw(np.random.default_rng([seed, start]), min(batch, most - start), stop)
 
-    with _one_at_a_time, threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         try:
             while null.draws < most and (null.draws == 0 or null.as_low.min() < _RESOLVED):
-                for means in pool.map(draw, range(null.draws, min(null.draws + _ROUND, most), batch)):
+                for means in pool.map(one_batch, range(null.draws, min(null.draws + _ROUND, most), batch)):
                     null.add(means)
                     advance(means.shape[1])
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
     advance(most - null.draws)
-    return null.pvalues(), null.draws
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    with _one_at_a_time, threadpool_limits(1, "blas"):
+        yield

@@ -65,7 +65,7 @@ hunt_replicate <- function(step, x, arguments, look = identity) {
     found$depths <- subtrees$order[, 1]
     found$threshold <- subtrees$threshold
     every_class <- nlevels(train$y) == nlevels(data$y)
-    if (switch(settings$outcome, survival = any(test$event == 1), classes = every_class, TRUE)) {
+    if (nrow(test) && switch(settings$outcome, survival = any(test$event == 1), classes = every_class, TRUE)) {
       found$test_error <- as.matrix(predict(fit, test, seed = -step$seed)$err.rate)[fit$ntree, 1]
     }
   }
@@ -86,14 +86,15 @@ hunt_forests <- function(replicates) {
 }
 
 hunt_genes <- function(plan, replicates, gene) {
-  drawn <- sapply(plan, `[[`, "genes")
-  depths <- sapply(replicates, `[[`, "depths")
+  drawn <- unlist(lapply(plan, `[[`, "genes"))
+  forests <- lapply(replicates, `[[`, "depths")
+  depths <- unlist(forests)
   counted <- !is.na(depths)
   by_gene <- function(values) as.numeric(tapply(values[counted], factor(drawn[counted], seq_along(gene)), mean))
   data.frame(
     gene,
     n_forests = tabulate(drawn[counted], length(gene)),
-    mean_depth = by_gene(depths), centred_depth = by_gene(sweep(depths, 2, colMeans(depths)))
+    mean_depth = by_gene(depths), centred_depth = by_gene(depths - rep(sapply(forests, mean), lengths(forests)))
   )
 }
 
