@@ -23,7 +23,7 @@ def test_every_public_name_resolves():
 def test_the_demo_finds_its_planted_pathways(cli, tmp_path):
     done = cli("demo", "--outdir", tmp_path)
     assert done.returncode == 0, done.stderr
-    for name in ("rank", "hunt"):
+    for name in ("find", "rank", "hunt"):
         assert set(rb.load(tmp_path / name).pathways["pathway"][:2]) == {"PLANTED_1", "PLANTED_2"}
         assert "These data are simulated" in (tmp_path / name / "report.html").read_text(encoding="utf-8")
     assert done.stdout.count("These data are simulated") == 2

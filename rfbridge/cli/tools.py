@@ -21,7 +21,7 @@ _SIMULATED = "These data are simulated. Only PLANTED_1 and PLANTED_2 are related
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, "demo", demo, "rank and hunt a simulated study with two planted pathways")
+    parser = add_command(commands, "demo", demo, "analyse a simulated study with two planted pathways")
     add_settings(parser, "running", RunSettings, only=("outdir", "overwrite", "report", "jobs", "progress"))
     parser.set_defaults(outdir="rfbridge-demo")
     parser = add_command(commands, "doctor", doctor, "print versions and check R by growing known forests")
@@ -52,6 +52,7 @@ def demo(args: argparse.Namespace) -> None:
     expression, samples, sets = _write_inputs(folder, "overwrite" in args)
     inputs = f"--data {expression} --gmt {sets} \\\n    --samples {samples}"
     steps: list[tuple[str, str, Any, dict[str, Any]]] = [
+        ("find", "--outcome status", "status", {"top": 5}),
         ("rank", "--outcome status", "status", {"ntree": 5000, "top": 5}),
         ("hunt", "--time months --event died", rb.Survival("months", "died"), {"ntree": 200}),
     ]

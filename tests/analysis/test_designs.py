@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rfbridge as rb
+from rfbridge.analyses import ANALYSES
 from rfbridge.stats.outcomes import Classes
 from rfbridge.stats.sampler import RSampler
 from rfbridge.study.counts import are_counts
@@ -176,13 +177,14 @@ def test_the_smallest_p_value_counts_the_shuffles_that_differ():
         ("rank", "regression", {}),
         ("rank", "survival", {}),
         ("hunt", "survival", HUNT),
+        *(("find", kind, {"ntree": 12, "top": 2, "null_draws": 100}) for kind in ("classes", "regression", "survival")),
         ("compare", "classes", {"classifiers": ["forest", "lda"], "pathways": "S1", "bootstraps": 3, "ntree": 9}),
     ],
 )
 def test_a_design_is_saved_whole_and_replays_in_plain_r(analysis, kind, options, tmp_path, rscript):
     inputs, table = repeated(kind)
     study = rb.build_study(*inputs, samples=table, subject="patient", adjust="age")
-    run = {"rank": rb.rank_pathways, "hunt": rb.hunt_pathways, "compare": rb.compare_classifiers}[analysis]
+    run = getattr(rb, ANALYSES[analysis].function)
     result = run(study, **options | ({"ntree": 160, "top": 2, "test": "none"} if analysis == "rank" else {}))
     path = result.save(tmp_path / "run")
     assert "Whole subjects were held out" in (path / "report.html").read_text(encoding="utf-8")
@@ -204,7 +206,7 @@ def test_a_design_is_saved_whole_and_replays_in_plain_r(analysis, kind, options,
         )
         pd.testing.assert_frame_equal(theirs[exact], ours[exact], check_exact=True)
         pd.testing.assert_frame_equal(theirs, ours, check_dtype=False, rtol=1e-12, atol=1e-12)
-    if analysis == "rank":
+    if analysis in ("rank", "find"):
         inside = rb.inspect_pathway(path, result.pathways["pathway"][0], partial=1)
         pd.testing.assert_frame_equal(inside.genes, result.genes[:8], rtol=1e-12)
         assert inside.partial["effect"].notna().all()
