@@ -72,6 +72,7 @@ def _cases(args: argparse.Namespace) -> list[Case]:
     if "gene_sets" not in args:
         raise InputError("Give --gmt too: its sets say which genes the case is about.")
     study = rb.build_study(args.data, outcome_of(args), args.gene_sets, **given(args, StudySettings))
+    study.require_unconfounded()
     make = reference.hunt_case if hunt else reference.pathway_case
     return [make(getattr(args, "name", "own-data"), study, **shared, **forest)]
 

@@ -91,6 +91,14 @@ def are_counts(counts: np.ndarray) -> bool:
     )
 
 
+def may_be_counts(values: np.ndarray) -> bool:
+    """Whether a table with too few genes for `are_counts` holds whole numbers whose totals differ as depths do."""
+    if not 5 <= values.shape[1] < _FEWEST_GENES or values.min() < 0 or values.max() < 50 or (values % 1).any():
+        return False
+    shallow, deep = np.quantile(values.sum(axis=1), [0.05, 0.95])
+    return bool(deep > 1.5 * shallow)
+
+
 def normalization_for(counts: pd.DataFrame, depth_pvalue: Callable[[np.ndarray], float]) -> Normalization:
     """``depth_pvalue`` tests log size factors against the outcome.
 

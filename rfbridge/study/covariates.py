@@ -21,9 +21,10 @@ from rfbridge.study.samples import Column
 from rfbridge.text import counted, quoted
 
 _BATCH = re.compile(
-    r"batch|plate|flowcell|lane|slide|sentrix|(seq|sequencing)?run(?!ning)|^(tissuesource|collection|clinical)?site|"
-    r"^study|^(sequencing|clinical)?cent(er|re)|^cohort|^dataset|^series|platform|^lab(oratory)?(id)?$|^chip(id|type)?$|"
-    r"hospital$|institut|operator|instrument|^kit|libprep|libraryprep|^tss$|(scan|hyb|extraction|processing|sequencing)\w*date"
+    r"(plate|flowcell|lane|slide|sentrix|(seq|sequencing)?run|(tissuesource|collection|clinical|source|study)?site|"
+    r"study|(sequencing|clinical|study)?cent(er|re)|cohort|dataset|series|platform|lab(oratory)?|chip|hospital|"
+    r"institut(e|ion)|operator|instrument|kit|lib(rary)?prep|tss|(scan|hyb|extraction|processing|sequencing)\w*date)"
+    r"(id|no|nr|num|number|name|code|barcode|type|model|date|day|accession|lot|kit|method|oforigin)?(ch1|\d+)?"
 )
 _MOST_CODES = 6
 _LEAST_STRATUM = 6
@@ -32,7 +33,9 @@ _CURVED_FROM = 40
 
 def is_batch_heading(name: str) -> bool:
     key = heading_key(name)
-    return _BATCH.match(key) is not None or "batch" in key or key.endswith(("plate", "plateid"))
+    if name in ("KIT", "Kit"):  # the gene
+        return False
+    return _BATCH.fullmatch(key) is not None or "batch" in key or key.endswith(("plate", "plateid"))
 
 
 @dataclass(frozen=True, eq=False)

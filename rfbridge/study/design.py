@@ -118,7 +118,8 @@ class Design:
 
     def smallest_p(self, outcome: Outcome) -> float:
         """One over the number of different shuffles. Two that mirror each other, as swapped labels do, count once."""
-        values, (of_subjects, of_samples) = outcome.residuals()[0].round(12), self._blocks
+        values, (of_subjects, of_samples) = outcome.residuals()[0], self._blocks
+        values = (values / np.abs(values).max(initial=1e-300)).round(12)
         labels = codes_of(*values.T)
 
         def log_ways(blocks: np.ndarray, labels: np.ndarray) -> float:

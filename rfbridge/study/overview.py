@@ -16,6 +16,7 @@ from rfbridge.options import listed
 from rfbridge.stats.descriptive import principal_coordinates
 from rfbridge.stats.gene_tests import basis_of, linear_test, standardised
 from rfbridge.stats.outcomes import Outcome
+from rfbridge.study.counts import may_be_counts
 from rfbridge.study.covariates import Covariate, as_covariate, is_batch_heading
 from rfbridge.study.design import Design, codes_of
 from rfbridge.study.samples import Column
@@ -171,6 +172,14 @@ def look_at(
             )
         elif example:
             notes.append(f"{example} They are too few to mislead much; the option subject would keep them together.")
+    if settings.normalize == "auto" and outcome is not None and may_be_counts(expression.to_numpy()):
+        totals = np.log1p(expression.to_numpy().sum(axis=1, keepdims=True))
+        if outcome_pvalue(design, outcome, totals) < 0.05:
+            confounding.append(
+                "The data are whole numbers, and their total in each sample goes with the outcome. With so few genes, "
+                "that may be sequencing depth or may be biology. Give --normalize counts if they are raw counts, or "
+                "--normalize none if they are normalised."
+            )
     if "none" not in map(str.lower, listed(settings.adjust)):
         confounding += [
             f"The column {name!r} looks like a batch, and it goes with the outcome (p = {associated[name]:.2g}), so "

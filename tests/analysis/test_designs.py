@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import rfbridge as rb
 from rfbridge.analyses import ANALYSES
-from rfbridge.stats.outcomes import Classes
+from rfbridge.stats.outcomes import Classes, Measurement
 from rfbridge.stats.sampler import RSampler
 from rfbridge.study.counts import are_counts
-from rfbridge.study.covariates import subject_design
+from rfbridge.study.covariates import is_batch_heading, subject_design
 from rfbridge.study.design import Design, codes_of
 from tests.runs.test_folder import contents
 
@@ -47,6 +47,26 @@ def test_size_factors_equal_those_that_deseq2_publishes_for_airway(data):
     study = rb.build_study(table, None, {"S": list(table.columns[:9])})
     published = [1.0236476, 0.8961667, 1.1794861, 0.6700538, 1.1776714, 1.3990365, 0.9207787, 0.9445141]
     np.testing.assert_allclose(study.preprocessing.normalization.size_factors(table), published, atol=1e-7)
+
+
+def test_a_small_panel_whose_depth_goes_with_the_outcome_stops_to_ask():
+    classes = np.arange(24) % 2
+    inputs = counts(np.random.default_rng(1), 1 + 2 * classes).iloc[:, :90], classes, SETS
+    with pytest.raises(rb.InputError, match="sequencing depth"):
+        rb.rank_pathways(*inputs, ntree=5)
+    assert rb.build_study(*inputs, normalize="counts").preprocessing.normalization
+
+
+def test_clinical_headings_are_not_taken_for_batches():
+    batches = ["batch", "Plate ID", "seq_run", "study", "Center", "scan date", "lane:ch1", "tissue_source_site"]
+    clinical = ["RUNX1_mutation", "platelets", "platelet_high", "study_arm", "Study.Group", "KIT", "centrosome"]
+    assert [name for name in batches + clinical if is_batch_heading(name)] == batches
+
+
+def test_the_smallest_p_is_the_same_in_any_units():
+    values = np.random.default_rng(1).normal(size=9)
+    floors = [Design(9).smallest_p(Measurement("y", values * unit)) for unit in (1, 1e-15, 1e15)]
+    assert floors == pytest.approx([1 / 362_880] * 3)
 
 
 def test_counts_are_told_from_what_is_normalised_already():
