@@ -17,6 +17,7 @@ from .api import rescore_hunt as rescore_hunt
 from .api import side_by_side as side_by_side
 from .api import validate_pathways as validate_pathways
 from .engine.process import shutdown as shutdown
+from .errors import DownloadError as DownloadError
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
 from .errors import OutputError as OutputError

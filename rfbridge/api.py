@@ -119,7 +119,8 @@ def build_study(expression: Any, outcome: Any = None, gene_sets: Any = None, **o
         A Series, joined by name; an array in the samples' order; the path of a CLS file; the name of a column of
         ``samples`` or of the expression's own annotations; a `Survival`; or None.
     gene_sets
-        A mapping from each set's name to its genes, a path, or several paths.
+        A mapping from each set's name to its genes, a path, the name of a collection of MSigDB such as ``"hallmark"``
+        or ``"reactome@2023.1"``, or several of those.
 
     Examples
     --------

@@ -4,7 +4,7 @@ import re
 
 _QUOTE_OR_FLAG = re.compile(
     r"""(?<!\w)(?:'[^']*'|"[^"]*")|(?<![\w/-])--(?P<flag>[a-z][\w-]*)"""
-    r"(?: (?:(?P<quoted>'[^']*')|(?P<word>none|counts|classification|regression|mean|\d+)\b))?"
+    r"(?: (?:(?P<quoted>'[^']*')|(?P<word>none|counts|ensembl|entrez|classification|regression|mean|\d+)\b))?"
 )
 _ARGUMENTS = {"gmt": "gene_sets", "data": "expression", "cls": "outcome"}
 
@@ -37,6 +37,10 @@ class InputError(RfbridgeError, ValueError):
 
 class EngineError(RfbridgeError, RuntimeError):
     """R could not be installed or started, or a task failed in it."""
+
+
+class DownloadError(RfbridgeError, RuntimeError):
+    """A collection or an identifier map could not be fetched."""
 
 
 class OutputError(RfbridgeError, OSError):

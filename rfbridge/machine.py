@@ -1,4 +1,4 @@
-"""The cores, memory, files and processes that this process may use, inside a container or a Slurm job too."""
+"""The cores, memory, files, processes and cache that this process may use, inside a container or a Slurm job too."""
 
 from __future__ import annotations
 
@@ -7,11 +7,16 @@ import os
 import sys
 from pathlib import Path
 
+import platformdirs
 import psutil
 
 from rfbridge.errors import InputError
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("RFBRIDGE_CACHE") or platformdirs.user_cache_dir("rfbridge")).expanduser().absolute()
 
 
 def _slurm(variable: str) -> int | None:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,9 @@ from hypothesis import settings
 import rfbridge as rb
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# No test, nor any process that it starts, may reach MSigDB's site. Those that need a mirror make their own.
+os.environ["RFBRIDGE_MSIGDB"] = str(ROOT / "tests" / "no-mirror")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -98,7 +98,10 @@ def present(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def add_gene_sets(parser: argparse._ActionsContainer, *, required: bool = True) -> None:
-    text = "GMT, GMX, GRP or a table of sets and genes; may repeat"
+    text = (
+        "GMT, GMX, GRP or a table of sets and genes; or a collection of MSigDB, such as hallmark, reactome, kegg, "
+        "go-bp, reactome@2023.1 or hallmark@mouse; may repeat"
+    )
     parser.add_argument("--gmt", dest="gene_sets", action="append", required=required, metavar="FILE", help=text)
 
 

@@ -31,10 +31,19 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
 
 
+def _credits(study: Study) -> list[str]:
+    files: dict[str, dict[str, None]] = {}
+    for source in study.sources:
+        if "terms" in source:
+            files.setdefault(f"Terms: {source['terms']}. Cite {source['citation']}.", {})[source["name"]] = None
+    return [f"From MSigDB: {', '.join(names)}. {credit}" for credit, names in files.items()]
+
+
 def _study_lines(study: Study, genes: int) -> list[str]:
     lines = [
         f"Using {study.describe(genes)}.",
         *study.notes,
+        *_credits(study),
     ]
     left_out = []
     for kind, noun in _KINDS.items():

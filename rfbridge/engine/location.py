@@ -10,11 +10,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 from rfbridge.engine import lock
 from rfbridge.engine.platforms import WINDOWS, conda_platform, utf8_environment
 from rfbridge.errors import EngineError
+from rfbridge.machine import cache_folder
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RF_CORES", "MC_CORES")
 _STARTUP_FILES = ("R_PROFILE_USER", "R_ENVIRON_USER", "R_PROFILE")
@@ -30,10 +29,6 @@ def r_sources() -> Path:
 @functools.cache
 def r_sources_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(r_sources().glob("*.R")))).hexdigest()[:12]
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("RFBRIDGE_CACHE") or platformdirs.user_cache_dir("rfbridge")).expanduser().absolute()
 
 
 @dataclass(frozen=True)

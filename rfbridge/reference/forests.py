@@ -16,7 +16,7 @@ from rfbridge.forests.arrays import Features, as_classes, as_survival, find_fact
 from rfbridge.forests.random_forest import RANDOM_FOREST
 from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.forests.single import Forest, backend_for, forest_arguments
-from rfbridge.io.cells import identifiers
+from rfbridge.io.cells import as_pandas, identifiers
 from rfbridge.options import checked_seed, suggestion
 from rfbridge.reference.case import Case, Tables, checked_names, require_independent
 from rfbridge.reference.spread import DEFAULT_SEEDS, checked_spread_seeds
@@ -139,8 +139,8 @@ def forest_case(
     **arguments
         R's arguments. ``proximity`` and ``importance`` also add their stages.
     """
-    table = pd.DataFrame(X)
-    (outcome, n), factors = _outcome(y), find_factors(table)
+    table = pd.DataFrame(as_pandas(X))
+    (outcome, n), factors = _outcome(as_pandas(y)), find_factors(table)
     numbers = with_level_numbers(table, factors)
     if len(table) != n or table.empty:
         raise InputError(f"X has {len(table):,} samples of {table.shape[1]:,} predictors, and y has {n:,} samples.")

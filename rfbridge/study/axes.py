@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -61,14 +61,19 @@ def _gene_labels(labels: pd.DataFrame, genes: Names, *, probes: bool) -> tuple[i
     return (others[best], best) if best is not None and others[best] > own * (0.5 if unnamed else 2) else (own, None)
 
 
+def names_genes(matrix: Matrix, genes: Names, *, beside: Collection[str]) -> bool:
+    """Whether some labels of the matrix name more than a few of these genes, other than the labels ``beside``."""
+    hits = max(_gene_labels(axis, genes, probes=False)[0] for axis in (matrix.rows, matrix.columns))
+    return hits > max(_hits(beside, genes), min(len(beside), len(genes.exact)) / 10)
+
+
 def orient(
-    matrix: Matrix, genes: Names, samples: Names, settings: StudySettings, ledger: Ledger, *, file: bool
+    matrix: Matrix, genes: Names, samples: Names, settings: StudySettings, ledger: Ledger, *, file: bool, probes: bool
 ) -> Matrix:
     """The matrix as genes by samples, with its rows indexed by the names that the gene sets or the chip use.
 
     The rows' own labels are kept as the column ``id``, and the heading under which a row is flagged as ``flag``.
     """
-    probes = settings.chip is not None
     down, by_rows = _gene_labels(matrix.rows, genes, probes=probes)
     across, by_columns = _gene_labels(matrix.columns, genes, probes=probes)
     if samples.exact and (across or not down):

@@ -20,12 +20,14 @@ from rfbridge.io.headings import is_gene_heading, is_numbering
 from rfbridge.io.matrix import Matrix, label_table
 from rfbridge.options import is_path, listed
 from rfbridge.stats.outcomes import Outcome
+from rfbridge.study.accessions import GeneNames, recognised
 from rfbridge.study.axes import are_feature_numbers, orient
 from rfbridge.study.counts import are_counts
 from rfbridge.study.design import Design
 from rfbridge.study.joins import name_columns
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.model import Study
+from rfbridge.study.named import Request, genes_of_matrix, needs_map
 from rfbridge.study.names import Names, gene_key, genes_of, sample_key
 from rfbridge.study.outcome import Survival, check_outcome, single_outcome, survival_outcome
 from rfbridge.study.preparing import prepared
@@ -37,8 +39,14 @@ from rfbridge.study.settings import StudySettings
 from rfbridge.text import quoted
 
 
-def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings) -> Study:
-    """Read, align and check the inputs, which are never changed."""
+def assemble_study(
+    expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings, earlier: Iterable[Mapping[str, str]] = ()
+) -> Study:
+    """Read, align and check the inputs, which are never changed.
+
+    ``earlier`` are the sources of a study that this one follows. Its release and species of MSigDB hold here too.
+    """
+    request = Request.of(gene_sets, settings.chip, earlier)
     survival = isinstance(outcome, Survival)
     if survival and settings.task is not None:
         raise InputError("--task does not apply to a survival outcome. Leave it out.")
@@ -53,7 +61,7 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
     wanted += [name for _, name in settings.design_columns()]
     wanted += listed(settings.sample_column)
     tables = [_sample_table(as_pandas(source), wanted, ledger) for source in listed(as_pandas(settings.samples))]
-    probes = None if settings.chip is None else _chip(as_pandas(settings.chip), ledger)
+    probes = None if settings.chip is None or request.chip else _chip(as_pandas(settings.chip), ledger)
     sample_names = _sample_names(tables, parts.values(), settings.sample_column)
     file = is_path(expression)
     matrix = read_expression(
@@ -61,10 +69,19 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
     )
     ledger.note(*matrix.notes)
 
-    sets = gather_sets(gene_sets, Names(_gene_names(matrix, probes), gene_key), ledger)
+    own = GeneNames()
+    if request.names:
+        own = genes_of_matrix(matrix, sample_names, settings.gene_column) if probes is None else recognised(probes)
+    gene_map = request.gene_map(own, ledger) if request.chip else None
+    known = _gene_names(matrix, probes) + ([] if gene_map is None else list(gene_map.symbols))
+    sets = gather_sets(request.resolved(own), Names(known, gene_key), ledger)
+    if request.may_map and needs_map(own, matrix, sets, settings.gene_column):
+        gene_map = request.gene_map(own, ledger)
+    if gene_map is not None:
+        probes = gene_map.symbols
     in_sets = Names((gene for members in sets.values() for gene in members), gene_key)
     genes = in_sets if probes is None else Names(probes.index, gene_key)
-    matrix = orient(matrix, genes, sample_names, settings, ledger, file=file)
+    matrix = orient(matrix, genes, sample_names, settings, ledger, file=file, probes=probes is not None)
 
     described = SampleTables(matrix, tables, settings, ledger)
     columns = [_outcome_column(part, role, described, ledger) for role, part in parts.items()]
@@ -77,7 +94,9 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
     names, ids = list(rows.index), list(rows["id"])
     values = own_values(matrix.values, kept, shared=not file)
     del matrix, described  # Frees the numbers as they were read, before the rows are copied again.
-    if probes is not None:
+    if gene_map is not None:
+        names = gene_map.applied(names, source, ledger)
+    elif probes is not None:
         names = map_probes(names, probes, source, ledger)
     usable = named_rows(names, rows, not_genes, in_sets.exact, ledger)
     usable = mend_values(values, usable, ids, index, source, ledger, done)
@@ -92,6 +111,8 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
     )
     rule = settings.collapse or ("sum" if counts else "highest-mean")
     values, labels, aliases = collapse_rows(values, usable, names, ids, rule, ledger, done)
+    if gene_map is not None:
+        aliases = gene_map.former_names(in_sets.exact, labels, aliases)
     table = pd.DataFrame(values.T, index=index, columns=labels, copy=False)
     study = Study(
         table,
@@ -137,7 +158,7 @@ def _chip(chip: Any, ledger: Ledger) -> pd.Series:
     if is_path(chip):
         return read_chip(ledger.source("chip", chip))
     if not isinstance(chip, Mapping | pd.Series):
-        raise InputError(f"The chip is of type {type(chip).__name__}. Give a path, or a mapping from probes to genes.")
+        raise InputError(f"The chip is of type {type(chip).__name__}. Give a path, a name or a mapping of probes.")
     pairs = [(probe, gene) for probe, genes in chip.items() for gene in listed(genes)]
     return chip_series([probe for probe, _ in pairs], [gene for _, gene in pairs])
 

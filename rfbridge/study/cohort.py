@@ -46,7 +46,7 @@ def second_cohort(first: Study, expression: Any, outcome: Any, settings: StudySe
                 f"The run's outcome is {first.y.describe()}. Give the new cohort one of the same kind, or none."
             )
         changes: dict[str, Any] = {"task": settings.task or task, "min_size": 1, "max_size": None}
-        study = assemble_study(expression, outcome, {"genes": list(genes)}, replace(settings, **changes))
+        study = assemble_study(expression, outcome, {"genes": list(genes)}, replace(settings, **changes), first.sources)
     if len(study.expression) < _FEWEST_SAMPLES:
         raise InputError(
             f"A cohort is put on the run's scale by its own spread, which takes at least {_FEWEST_SAMPLES} samples."

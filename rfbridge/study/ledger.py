@@ -10,7 +10,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from rfbridge.io.download import fetch
 from rfbridge.io.files import FilePath, checksum, existing
+from rfbridge.io.msigdb import Resource
 
 
 @dataclass
@@ -26,11 +28,11 @@ class Ledger:
     def note(self, *sentences: str) -> None:
         self.notes.extend(sentence for sentence in sentences if sentence not in self.notes)
 
-    def source(self, role: str, path: FilePath) -> Path:
-        """Record an input file, and return its path."""
-        file = existing(path)
+    def source(self, role: str, path: FilePath | Resource) -> Path:
+        """Record an input file, and return its path. One of MSigDB's is fetched first."""
+        file, about = (fetch(path.path), path.record()) if isinstance(path, Resource) else (existing(path), {})
         name = os.fsencode(file.name).decode(errors="replace")
-        self.sources.append({"role": role, "name": name})
+        self.sources.append({"role": role, "name": name} | about)
         self.files.append((self.sources[-1], file))
         return file
 

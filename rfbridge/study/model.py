@@ -17,6 +17,7 @@ from rfbridge.options import listed, split_options
 from rfbridge.stats.outcomes import Classes, Outcome
 from rfbridge.study.design import Design
 from rfbridge.study.ledger import Ledger
+from rfbridge.study.named import sets_for_columns
 from rfbridge.study.names import Names, gene_key
 from rfbridge.study.outcome import check_outcome
 from rfbridge.study.overview import Overview
@@ -70,7 +71,8 @@ class Study:
     notes
         Whatever was filled, recoded or decided.
     sources
-        The ``role``, base ``name`` and ``sha256`` of each input file.
+        The ``role``, base ``name`` and ``sha256`` of each input file. MSigDB's also have ``release``, ``citation`` and
+        ``terms``.
     """
 
     expression: pd.DataFrame
@@ -144,16 +146,17 @@ class Study:
         return made[self.expression.columns].fillna(self.expression.median())
 
     def with_gene_sets(self, gene_sets: Any, **sizes: int | None) -> Self:
-        """The same data with other gene sets: a mapping, a path or several paths. ``sizes`` are new limits."""
+        """The same data with other gene sets: a mapping, or paths and names. ``sizes`` are new limits."""
         old, settings = self._ledger(), replace(self.settings, **split_options(sizes, SizeSettings)[0])
         ledger = Ledger(
             [row for row in old.skipped if row[0] != "set"],
             [note for note in old.notes if not note.startswith(NOTE_PREFIX)],
             [source for source in old.sources if source["role"] != ROLE],
         )
-        given = gather_sets(gene_sets, Names([*self.expression.columns, *self.aliases], gene_key), ledger)
-        matched = study_sets(given, self.expression, self.aliases, settings, ledger)
-        return replace(self, gene_sets=matched, settings=settings, **ledger.fields()).naming(given)
+        sources, aliases = sets_for_columns(gene_sets, list(self.expression.columns), self.aliases, old.sources, ledger)
+        given = gather_sets(sources, Names([*self.expression.columns, *aliases], gene_key), ledger)
+        matched = study_sets(given, self.expression, aliases, settings, ledger)
+        return replace(self, gene_sets=matched, aliases=aliases, settings=settings, **ledger.fields()).naming(given)
 
     def with_sizes(self, **sizes: Any) -> Self:
         """The study under other limits on the size of a set. Sets that were skipped before do not come back."""

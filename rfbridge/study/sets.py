@@ -12,7 +12,9 @@ from rfbridge.errors import InputError
 from rfbridge.io.cells import as_pandas, may_be_gene
 from rfbridge.io.files import SETS
 from rfbridge.io.gene_sets import GeneSets, frame_sets, mapping_sets, read_gene_sets
+from rfbridge.io.msigdb import Resource
 from rfbridge.options import is_path, listed
+from rfbridge.study.accessions import chip_advice
 from rfbridge.study.ledger import Ledger
 from rfbridge.study.names import Names, gene_key, genes_of
 from rfbridge.study.settings import SizeSettings
@@ -33,26 +35,31 @@ def _note(ledger: Ledger, *sentences: str) -> None:
     ledger.note(*(NOTE_PREFIX + sentence[0].lower() + sentence[1:] for sentence in sentences))
 
 
-def gather_sets(sources: Any, known: Container[str], ledger: Ledger) -> Sets:
+def set_sources(given: Any) -> list[Any]:
+    """One source of gene sets, or several, as a list."""
+    given = as_pandas(given)
+    return [given] if isinstance(given, Mapping | pd.Series) else [as_pandas(source) for source in listed(given)]
+
+
+def gather_sets(sources: list[Any], known: Container[str], ledger: Ledger) -> Sets:
     """The sets of every source under distinct names. A repeat with the same genes is one set."""
     files: list[GeneSets] = []
-    sources = as_pandas(sources)
-    for source in [sources] if isinstance(sources, Mapping | pd.Series) else map(as_pandas, listed(sources)):
+    for source in sources:
         if isinstance(source, Mapping | pd.Series):
             files.append(mapping_sets(source))
         elif isinstance(source, pd.DataFrame):
             files.append(frame_sets(source, known))
-        elif is_path(source):
+        elif is_path(source) or isinstance(source, Resource):
             files.append(read_gene_sets(ledger.source(ROLE, source), known))
         else:
             raise InputError(
-                f"The gene sets are of type {type(source).__name__}. Give a path, several paths, "
-                "or a mapping from each set's name to its genes."
+                f"The gene sets are of type {type(source).__name__}. Give a path or a collection's name, "
+                "several of those, or a mapping from each set's name to its genes."
             )
         _note(ledger, *files[-1].notes)
         SETS.check(sum(len(file.sets) for file in files), "The collection")
     if not files:
-        raise InputError("No gene sets were given. Name a file of them with --gmt.")
+        raise InputError("No gene sets were given. Name a file of them, or a collection such as hallmark, with --gmt.")
     unique: dict[tuple[str, frozenset[str]], tuple[str, ...]] = {}
     for name, genes in (entry for file in files for entry in file.sets):
         if (key := (name, frozenset(genes))) in unique:
@@ -163,6 +170,8 @@ def study_sets(sets: Sets, expression: pd.DataFrame, aliases: Sets, sizes: SizeS
         f"the data{files('expression')} have {quoted(expression.columns)}. "
     )
     matched = match_sets(sets, list(expression.columns), aliases, ledger)
+    if not any(matched.values()):
+        examples += chip_advice(expression.columns)
     return usable_sets(matched, constant_genes(expression), sizes, ledger, examples)
 
 

@@ -46,7 +46,10 @@ class StudySettings(SizeSettings):
     samples: Annotated[
         Any, Option("a table with a row for each sample, or several such tables", metavar="FILE", many="repeat")
     ] = None
-    chip: Annotated[Any, Option("a table or mapping that gives the gene of each probe", metavar="FILE")] = None
+    chip: Annotated[
+        Any,
+        Option("a table or mapping that gives the gene of each probe; or ensembl, entrez or symbols", metavar="FILE"),
+    ] = None
     collapse: Annotated[
         Collapse | None,
         Option(

@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 
 from rfbridge.errors import InputError
+from rfbridge.reference.forests import forest_case
 from rfbridge.study.outcome import Survival
 from rfbridge.study.sets import constant_genes
 from tests.inputs import tables
@@ -172,3 +173,12 @@ def test_leaving_out_genes_shrinks_the_sets():
     assert list(result.skipped["name"]) == ["TP53", "MYC", "time", "B"]
     with pytest.raises(InputError, match="no gene 'absent'"):
         whole.without_genes(["absent"], "")
+
+
+def test_a_reference_case_takes_polars():
+    pl = pytest.importorskip("polars")
+    x = expression().reset_index(drop=True).assign(site=pd.Categorical(np.resize(["y", "x"], len(CLASSES))))
+    plain = forest_case("case", x, pd.Series(CLASSES), ntree=5)
+    case = forest_case("case", pl.DataFrame(x.to_dict("list")), pl.Series(CLASSES), ntree=5)
+    np.testing.assert_array_equal(case.features.values, plain.features.values)
+    assert (case.features.names, case.outcome.levels) == (list(x), plain.outcome.levels)
