@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rfbridge as rb
-from rfbridge.stats.outcomes import Classes
+from rfbridge.analyses import ANALYSES
+from rfbridge.stats.outcomes import Classes, Measurement
 from rfbridge.stats.sampler import RSampler
 from rfbridge.study.counts import are_counts
-from rfbridge.study.covariates import subject_design
+from rfbridge.study.covariates import is_batch_heading, subject_design
 from rfbridge.study.design import Design, codes_of
 from tests.runs.test_folder import contents
 
@@ -46,6 +47,26 @@ def test_size_factors_equal_those_that_deseq2_publishes_for_airway(data):
     study = rb.build_study(table, None, {"S": list(table.columns[:9])})
     published = [1.0236476, 0.8961667, 1.1794861, 0.6700538, 1.1776714, 1.3990365, 0.9207787, 0.9445141]
     np.testing.assert_allclose(study.preprocessing.normalization.size_factors(table), published, atol=1e-7)
+
+
+def test_a_small_panel_whose_depth_goes_with_the_outcome_stops_to_ask():
+    classes = np.arange(24) % 2
+    inputs = counts(np.random.default_rng(1), 1 + 2 * classes).iloc[:, :90], classes, SETS
+    with pytest.raises(rb.InputError, match="sequencing depth"):
+        rb.rank_pathways(*inputs, ntree=5)
+    assert rb.build_study(*inputs, normalize="counts").preprocessing.normalization
+
+
+def test_clinical_headings_are_not_taken_for_batches():
+    batches = ["batch", "Plate ID", "seq_run", "study", "Center", "scan date", "lane:ch1", "tissue_source_site"]
+    clinical = ["RUNX1_mutation", "platelets", "platelet_high", "study_arm", "Study.Group", "KIT", "centrosome"]
+    assert [name for name in batches + clinical if is_batch_heading(name)] == batches
+
+
+def test_the_smallest_p_is_the_same_in_any_units():
+    values = np.random.default_rng(1).normal(size=9)
+    floors = [Design(9).smallest_p(Measurement("y", values * unit)) for unit in (1, 1e-15, 1e15)]
+    assert floors == pytest.approx([1 / 362_880] * 3)
 
 
 def test_counts_are_told_from_what_is_normalised_already():
@@ -176,13 +197,14 @@ def test_the_smallest_p_value_counts_the_shuffles_that_differ():
         ("rank", "regression", {}),
         ("rank", "survival", {}),
         ("hunt", "survival", HUNT),
+        *(("find", kind, {"ntree": 12, "top": 2, "null_draws": 100}) for kind in ("classes", "regression", "survival")),
         ("compare", "classes", {"classifiers": ["forest", "lda"], "pathways": "S1", "bootstraps": 3, "ntree": 9}),
     ],
 )
 def test_a_design_is_saved_whole_and_replays_in_plain_r(analysis, kind, options, tmp_path, rscript):
     inputs, table = repeated(kind)
     study = rb.build_study(*inputs, samples=table, subject="patient", adjust="age")
-    run = {"rank": rb.rank_pathways, "hunt": rb.hunt_pathways, "compare": rb.compare_classifiers}[analysis]
+    run = getattr(rb, ANALYSES[analysis].function)
     result = run(study, **options | ({"ntree": 160, "top": 2, "test": "none"} if analysis == "rank" else {}))
     path = result.save(tmp_path / "run")
     assert "Whole subjects were held out" in (path / "report.html").read_text(encoding="utf-8")
@@ -204,7 +226,7 @@ def test_a_design_is_saved_whole_and_replays_in_plain_r(analysis, kind, options,
         )
         pd.testing.assert_frame_equal(theirs[exact], ours[exact], check_exact=True)
         pd.testing.assert_frame_equal(theirs, ours, check_dtype=False, rtol=1e-12, atol=1e-12)
-    if analysis == "rank":
+    if analysis in ("rank", "find"):
         inside = rb.inspect_pathway(path, result.pathways["pathway"][0], partial=1)
         pd.testing.assert_frame_equal(inside.genes, result.genes[:8], rtol=1e-12)
         assert inside.partial["effect"].notna().all()
