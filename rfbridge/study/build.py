@@ -158,7 +158,7 @@ def _chip(chip: Any, ledger: Ledger) -> pd.Series:
     if is_path(chip):
         return read_chip(ledger.source("chip", chip))
     if not isinstance(chip, Mapping | pd.Series):
-        raise InputError(f"The chip is of type {type(chip).__name__}. Give a path, a name or a mapping of probes.")
+        raise InputError(f"The chip is of type {type(chip).__name__}. Give a name, a path, or a mapping of probes.")
     pairs = [(probe, gene) for probe, genes in chip.items() for gene in listed(genes)]
     return chip_series([probe for probe, _ in pairs], [gene for _, gene in pairs])
 

@@ -32,6 +32,8 @@ class Ledger:
         """Record an input file, and return its path. One of MSigDB's is fetched first."""
         file, about = (fetch(path.path), path.record()) if isinstance(path, Resource) else (existing(path), {})
         name = os.fsencode(file.name).decode(errors="replace")
+        if about:  # A study that is given new sets may have used this file before.
+            self.sources[:] = [old for old in self.sources if (old["role"], old["name"]) != (role, name)]
         self.sources.append({"role": role, "name": name} | about)
         self.files.append((self.sources[-1], file))
         return file

@@ -18,7 +18,7 @@ from rfbridge.io.msigdb import Name, Resource, Species
 from rfbridge.study.accessions import PATTERNS, GeneNames, recognised
 from rfbridge.study.axes import are_feature_numbers, names_genes
 from rfbridge.study.ledger import Ledger
-from rfbridge.study.names import Names, find_column, gene_key
+from rfbridge.study.names import Names, find_column, gene_key, genes_of
 from rfbridge.study.sets import ROLE, Sets, set_sources
 from rfbridge.text import counted, quoted
 
@@ -105,9 +105,12 @@ class GeneMap:
     orthologs: bool
 
     def lookup(self, names: Iterable[str]) -> dict[str, str]:
-        """The symbol of each name that has one. A current symbol stays, even if another gene once had it."""
-        known, symbols = Names(self.symbols.index, gene_key), self.symbols.to_dict()
-        current = Names(self.symbols if self.resource.name == "symbols" else (), gene_key)
+        """The symbol of each name that has one. A symbol that is current, or that several genes once had, stays."""
+        symbols, current = self.symbols.to_dict(), Names((), gene_key)
+        if self.resource.name == "symbols":
+            current = Names((gene for label in self.symbols for gene in genes_of(label)), gene_key)
+            symbols = {former: label for former, label in symbols.items() if len(genes_of(label)) == 1}
+        known = Names(symbols, gene_key)
         found = {}
         for name in names:
             meant = current.candidates(name) or [symbols[key] for key in known.candidates(name)]

@@ -175,7 +175,10 @@ def test_a_hunt_on_ids_is_rescored_by_name(tmp_path):
     )
     again = rb.rescore_hunt(tmp_path / "h", "hallmark@2023.1")
     assert again.study.gene_sets["h.all_0"] == (*ENSEMBL[:10],)
-    assert "c2.cp.kegg_0" in set(rb.rescore_hunt(again, "kegg").pathways["pathway"])
+    assert named_files(rb.rescore_hunt(again, "kegg").study) == [
+        "Human_Ensembl_Gene_ID_MSigDB.v2023.1.Hs.chip",
+        "c2.cp.kegg.v2023.1.Hs.symbols.gmt",
+    ]
 
 
 def test_a_second_cohort_is_mapped_only_if_the_run_named_a_collection(tmp_path):
