@@ -42,7 +42,7 @@ MEASURES = {
     "centred_depth": "Centred minimal depth",
 }
 HEAT_COLOURS, HEAT_LIMIT = "RdBu_r", 2.5
-_EFFECTS = {"classes": "Centred log vote for {}", "regression": "Predicted {}", "survival": "Predicted risk"}
+_EFFECTS = {"classes": "Centred log vote for {}", "regression": "Predicted {}", "survival": "Risk (higher is worse)"}
 
 
 def importance(
@@ -148,7 +148,7 @@ def depths(result: Result, pathway: str | None = None, *, ax: Axes | None = None
     ax.margins(x=0.06)
     ax.set(ylim=(0, 1.03), yticks=[0, 0.5, 1])
     ax.locator_params(axis="x", nbins=5)
-    name_axes(ax, "Centred depth (lower is better)", "Share of genes this low", name)
+    name_axes(ax, "Centred depth (lower is more predictive)", "Share of genes this low", name)
     key(ax, [(points, "pathway"), (everything, "all genes"), guide])
     named = np.flatnonzero(own < 0)[:_NAMED]
     name_points(ax, genes["gene"].iloc[named], own[named], shares[named], raised=True)

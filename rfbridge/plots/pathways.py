@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any, cast
+
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -9,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
 from rfbridge.analyses.base import REPORTED_FDR, Result
+from rfbridge.analyses.rank_result import Ranking
 from rfbridge.errors import InputError
 from rfbridge.options import one_of, whole_number
-from rfbridge.plots.selection import chosen_pathway, inside, looked_into, require
+from rfbridge.plots.selection import chosen_pathway, forest_metric, inside, is_concordance, looked_into, require
 from rfbridge.plots.style import (
     BLUE,
     GREY,
@@ -30,7 +33,7 @@ from rfbridge.plots.style import (
     rows_size,
     say,
 )
-from rfbridge.stats.descriptive import minus_log10, qq_points
+from rfbridge.stats.descriptive import c_index, minus_log10, qq_points
 from rfbridge.stats.outcomes import METRIC_NAMES, as_loss
 
 _LOG_P = "−log₁₀ p"
@@ -38,9 +41,19 @@ _LOG_P = "−log₁₀ p"
 
 def metric_name(result: Result, metric: str) -> str:
     name = METRIC_NAMES[metric]
-    return (
-        name[0].upper() + name[1:] + (" (1 − C)" if result.study.y.kind == "survival" and metric == "oob_error" else "")
-    )
+    return name[0].upper() + name[1:] + (" (1 − C)" if is_concordance(result, metric) else "")
+
+
+def _shown(result: Result, metric: str, scores: Any) -> np.ndarray:
+    """Scores as they are drawn: a survival forest's error becomes its C-index."""
+    return np.asarray(c_index(scores) if is_concordance(result, metric) else scores)
+
+
+def _score_axis(result: Result, metric: str) -> str:
+    if is_concordance(result, metric):
+        return "Out-of-bag C-index\n(higher predicts better)"
+    name = "Partial correlation" if metric == "partial_r" else metric_name(result, metric)
+    return f"{name}\n({'lower' if as_loss(metric, 1) > 0 else 'higher'} predicts better)"
 
 
 def error_metric(result: Result) -> str:
@@ -60,23 +73,26 @@ def chance_line(ax: Axes, result: Result, metric: str, *, upright: bool = True) 
 def ranking(result: Result, *, top: int = 20, ax: Axes | None = None) -> Axes:
     """The first pathways of a ranking against chance level, or those of a hunt or a test by their p-values.
 
-    A point is filled if it passes a false discovery rate of 0.05. A ranking's bars are 95% intervals.
+    A point is filled if it passes a false discovery rate of 0.05. A ranking's bars are 95% intervals, and for
+    survival its score is the C-index.
     """
     require(result, "rank", "hunt", "enrich")
     table = result.pathways.head(whole_number("top", top, 1))
     ax, rows = canvas(ax, rows_size(len(table))), np.arange(len(table))
-    if result.kind != "rank":
+    if not isinstance(result, Ranking):
         values, start, entries = minus_log10(table["pval"].to_numpy()), 0.0, []
-        name_axes(ax, _LOG_P + " (calibrated)" * (result.kind == "hunt"))
+        name_axes(ax, f"{_LOG_P}\n(higher is stronger evidence)")
     else:
-        metric = result.ordered_by()[0]
-        values, start, entries = table[metric].to_numpy(), _chance(result, metric), [chance_line(ax, result, metric)]
-        name_axes(ax, f"{metric_name(result, metric)}; {'lower' if as_loss(metric, 1) > 0 else 'higher'} is better")
+        metric = forest_metric(result)
+        values, start = _shown(result, metric, table[metric]), _chance(result, metric)
+        entries = [chance_line(ax, result, metric)]
+        name_axes(ax, _score_axis(result, metric))
     passing, words = np.zeros(len(table), dtype=bool), ("", "")
     if "padj" in table:
         passing, words = table["padj"].to_numpy() <= REPORTED_FDR, (f"FDR ≤ {REPORTED_FDR}", f"FDR > {REPORTED_FDR}")
-    if "low" in table and table["low"].notna().any():
-        entries.append((ax.hlines(rows, table["low"], table["high"], color=SKY, lw=2, zorder=1), "95% interval"))
+    if isinstance(result, Ranking) and "low" in table and table["low"].notna().any():
+        low, high = _shown(result, metric, table[["low", "high"]]).T
+        entries.append((ax.hlines(rows, low, high, color=SKY, lw=2, zorder=1), "95% interval"))
     else:
         ax.hlines(rows, start, values, color=PALE, lw=2, zorder=1)
     for chosen, face, word in zip((passing, ~passing), (BLUE, "white"), words, strict=True):
@@ -84,18 +100,18 @@ def ranking(result: Result, *, top: int = 20, ax: Axes | None = None) -> Axes:
         entries += [(points, word)] * bool(word)
     if (before := result.tables().get("pathways_before_removal")) is not None:
         earlier = before.set_index("pathway")[metric].reindex(table["pathway"])
-        entries.append((ax.plot(earlier.to_numpy(), rows, "x", color=GREY)[0], "with the outliers"))
+        entries.append((ax.plot(_shown(result, metric, earlier), rows, "x", color=GREY)[0], "with the outliers"))
     name_rows(ax, list(table["pathway"]))
-    ax.locator_params(axis="x", nbins=6)
-    key(ax, entries)
+    ax.locator_params(axis="x", nbins=4)
+    key(ax, entries, 2)
     return ax
 
 
 def score_spread(result: Result, *, ax: Axes | None = None) -> Axes:
     """A histogram of the scores of all of a ranking's pathways, against chance level."""
     require(result, "rank")
-    ax, metric = canvas(ax), result.ordered_by()[0]
-    scores = result.pathways[metric].to_numpy()
+    ax, metric = canvas(ax), forest_metric(cast(Ranking, result))
+    scores = _shown(result, metric, result.pathways[metric].dropna())
     distinct = np.unique(scores.round(12))
     # Error rates come in steps of one sample. Bins of whole steps, with edges between them, show no false gaps.
     step = 1 / len(result.study.expression) if metric == "oob_error" else (np.ptp(distinct) or 1) / 1000
@@ -103,7 +119,7 @@ def score_spread(result: Result, *, ax: Axes | None = None) -> Axes:
     counts, edges = np.histogram(scores, np.arange(distinct[0] - step / 2, distinct[-1] + width, width))
     ax.stairs(counts, edges, fill=True, color=SKY)
     ax.locator_params(axis="y", integer=True)
-    name_axes(ax, metric_name(result, metric), "Pathways")
+    name_axes(ax, _score_axis(result, metric), "Pathways")
     key(ax, [chance_line(ax, result, metric)])
     return ax
 
@@ -144,15 +160,16 @@ def qq(result: Result, *, published: bool = False, ax: Axes | None = None) -> Ax
 
 
 def held_out_error(result: Result, *, ax: Axes | None = None) -> Axes:
-    """A histogram of a hunt's errors on each forest's held-out samples, against chance level."""
+    """A histogram of a hunt's errors, or C-indices, on each forest's held-out samples, against chance level."""
     require(result, "hunt")
     ax, errors = canvas(ax), result.tables()["forests"]["test_error"].dropna().to_numpy()
     if not len(errors):
         return say(ax, "No forest could be tested")
-    ax.stairs(*np.histogram(errors, min(20, len(np.unique(errors)))), fill=True, color=SKY)
-    ax.locator_params(axis="y", integer=True)
     metric = error_metric(result)
-    name_axes(ax, metric_name(result, metric).replace("Out-of-bag error", "Error") + " on held-out samples", "Forests")
+    ax.stairs(*np.histogram(_shown(result, metric, errors), min(20, len(np.unique(errors)))), fill=True, color=SKY)
+    ax.locator_params(axis="y", integer=True)
+    name = {"classes": "Error", "regression": "Mean squared error", "survival": "C-index"}[result.study.y.kind]
+    name_axes(ax, f"{name} on held-out samples", "Forests")
     key(ax, [chance_line(ax, result, metric)])
     return ax
 

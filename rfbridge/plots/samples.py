@@ -10,6 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from rfbridge.analyses.base import Result
+from rfbridge.analyses.groups import signature
 from rfbridge.errors import InputError
 from rfbridge.options import one_of
 from rfbridge.plots.selection import chosen_pathway, inside, require
@@ -36,6 +37,7 @@ from rfbridge.study.overview import Overview
 
 _MOST_NAMES = 8
 _MOST_NAMED_ROWS = 25
+RISK_FOLDS = 10
 
 
 def _name_outliers(ax: Axes, table: pd.DataFrame, score: str, x: np.ndarray, y: np.ndarray) -> None:
@@ -105,29 +107,40 @@ def predictions(result: Result, pathway: str | None = None, *, ax: Axes | None =
     return ax
 
 
+def _risks(result: Result, pathway: str | None) -> tuple[str, np.ndarray]:
+    require(result, "rank", "inspect", "hunt", "enrich")
+    if "predictions" in result.tables():
+        name, table = inside(result, "predictions", pathway)
+        return name, table["risk"].to_numpy()
+    name, study = chosen_pathway(result, pathway), result.study
+    folds = study.design.folds(result.settings.record()["seed"], study.y.groups(), RISK_FOLDS, 1)[:, 0]
+    return name, signature(study, name, folds)[:, 0]
+
+
 def kaplan_meier(result: Result, pathway: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Kaplan-Meier curves of the samples above and below the median out-of-bag risk. Ticks mark censoring.
 
-    There is no log-rank p-value, as it would ignore that the pathway was picked for predicting this outcome.
+    A hunt or an enrichment test has no forest for one pathway. Its risk is a weighted sum of the pathway's genes, with
+    the weights learnt by 10-fold cross-validation. There is no log-rank p-value, as it would ignore that the pathway
+    was picked for predicting this outcome.
     """
-    name, table = inside(result, "predictions", pathway)
     outcome = result.study.y
     if not isinstance(outcome, SurvivalTimes):
         raise InputError("Kaplan-Meier curves need a survival outcome.")
-    ax, entries = canvas(ax), []
-    halves = descriptive.above_median(table["risk"].to_numpy())
+    name, risks = _risks(result, pathway)
+    ax, entries, halves = canvas(ax), [], descriptive.above_median(risks)
     for own, colour, line, words in zip(halves, (RED, BLUE), ("-", (0, (4, 1))), ("high", "low"), strict=True):
         if own.any():
             time, event = outcome.time[own], outcome.event[own]
             times, surviving = descriptive.kaplan_meier(time, event)
             (curve,) = ax.step([0, *times], [1, *surviving], where="post", color=colour, ls=line)
             censored = np.isin(times, time[event == 0])
-            ticks = dots(len(table), mew=0.7, marker="|")
+            ticks = dots(len(risks), mew=0.7, marker="|")
             ax.plot(times[censored], surviving[censored], color=colour, **ticks)
             entries.append((curve, f"{words} risk ({own.sum():,})"))
     ax.set(xlim=(0, None), ylim=(0, 1.03), yticks=[0, 0.5, 1])
     ax.locator_params(axis="x", nbins=5)
-    name_axes(ax, "Follow-up time", "Share with no event", name)
+    name_axes(ax, f"Follow-up time ({label(outcome.name, 14)})", "Share with no event", name)
     key(ax, entries)
     return ax
 

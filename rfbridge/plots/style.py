@@ -48,7 +48,7 @@ def canvas(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
 
 def rows_size(rows: int, width: float = 8.0) -> tuple[float, float]:
     """The inches that a plot with this many named rows needs."""
-    return width, 1.3 + 0.27 * max(rows, 3)
+    return width, 1.3 + 0.29 * max(rows, 3)
 
 
 def looks() -> Iterator[tuple[str, str]]:
@@ -88,9 +88,10 @@ def label(name: object, width: int = 40, lines: int = 1) -> str:
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
-    """Label rows 0, 1, ... from the top down."""
-    labels = [label(name, lines=2) for name in names]
-    ax.set_yticks(range(len(labels)), labels, fontsize="small", linespacing=1.15, **plain(*labels))
+    """Label rows 0, 1, ... from the top down. In a narrow figure the names fold sooner."""
+    width = 40 if ax.figure.bbox.width / ax.figure.dpi > 5 else 26
+    labels = [label(name, width, 2) for name in names]
+    ax.set_yticks(range(len(labels)), labels, fontsize="small", linespacing=1.05, **plain(*labels))
     for text, name in zip(ax.get_yticklabels(), names, strict=True):
         text.set_label(name)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)

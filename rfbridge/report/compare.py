@@ -36,19 +36,25 @@ _CLASSIFIERS = {
 
 
 def content(result: Comparison) -> Content:
-    size, caption = rows_size(len(result.classifiers), 6.6), "Lower is better. Every classifier had the same samples."
+    size, caption = rows_size(len(result.classifiers)), "Lower is better. Every classifier had the same samples."
     charts = [
         Chart(title, caption, partial(plots.classifiers, result, error=error), size)
         for error, title in ERROR_NAMES.items()
         if result.pathways[error].notna().any()
     ]
-    means = Table("The classifiers", "Means over pathways, best first.", columns_of(result.classifiers, _MEANINGS))
+    names = "; ".join(f"{name} is {_CLASSIFIERS[name][0]}" for name in result.settings.classifiers)
+    caption = f"Means over pathways, best first. Here {names.format(ntree=result.settings.ntree)}."
+    means = Table("The classifiers", caption, columns_of(result.classifiers, _MEANINGS), browsable=True)
     return Content(
         title="Classifiers compared",
-        overview=[*charts, means],
+        overview=[means, *charts],
         methods=_methods(result),
         references=[methods.PANG, methods.R_CORE],
         meanings=_MEANINGS,
+        reading=[
+            "Each classifier was asked to predict the class from one pathway's genes.",
+            "There is no p-value to quote. Quote a cross-validated error together with the error at chance.",
+        ],
     )
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from rfbridge.analyses.enrich import Enrichment
 from rfbridge.report import methods, shared
-from rfbridge.report.parts import Content, Section, Table, columns_of, numbered
+from rfbridge.report.genes import all_genes
+from rfbridge.report.parts import Content
 
-_BEST_GENES = 200
 _MEANINGS = {
     "n_significant": "The set's genes whose own p-value is below alpha.",
     "share_significant": "The share of the set's genes whose own p-value is below alpha.",
@@ -37,18 +37,17 @@ _TESTS = {
 
 
 def content(result: Enrichment) -> Content:
-    best = result.genes.head(_BEST_GENES)
-    caption = f"The first {len(best):,} of {len(result.genes):,}, in a set or not. All are in genes.tsv."
-    genes = Table("", caption, columns_of(numbered(best), _GENE_MEANINGS), browsable=True)
     return Content(
         title=f"Pathway enrichment by {result.settings.method}",
         overview=[
             *shared.charts(result, "The longer the line, the stronger the evidence.", network=False),
+            *shared.risk_charts(result),
             shared.qq_chart(result, size=shared.HALF),
         ],
-        sections=[Section(f"The leading genes, by {result.facts['gene_test']}", [genes])],
+        sections=[all_genes(result, f"The genes, by {result.facts['gene_test']}", _GENE_MEANINGS)],
         methods=_methods(result),
         meanings=_MEANINGS,
+        reading=["Each gene was tested alone, and each pathway was then scored by the results of its genes."],
     )
 
 

@@ -8,22 +8,22 @@ from rfbridge import plots
 from rfbridge.analyses.hunt import Hunt
 from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.report import methods, shared
-from rfbridge.report.parts import PANEL, Chart, Content, Section, Table, columns_of, numbered
-from rfbridge.report.shared import chips, gene_table, reading_guide
+from rfbridge.report.genes import all_genes, gene_table, reading_guide
+from rfbridge.report.parts import PANEL, Chart, Content, Section
+from rfbridge.report.readable import readable
+from rfbridge.stats.descriptive import mean_c_index
 
-_BEST_GENES = 200
 _MEANINGS = {
     "pval": "Do the set's genes matter more than other genes? Not adjusted for the number of pathways, so quote padj.",
-    "mean_depth": "Mean minimal depth of the set's genes: how near the root they first split. Lower is better.",
-    "centred_depth": "The same, less each forest's mean; below zero is nearer the root than the average gene.",
+    "mean_depth": "Mean minimal depth of the set's genes: how near the root they first split. Lower is more predictive.",
+    "centred_depth": "The same, less each forest's mean; below zero is more predictive, in either direction.",
     "z": "The published random-set score. For replication only.",
     "paper_pval": "The published test's p-value. It finds pathways in noise, and is for replication only.",
     "paper_padj": "The false discovery rate of paper_pval. For replication only.",
     "fast_pval": "The p-value of the fast calibrated test, where pval counts real hunts on shuffled outcomes.",
 }
 _DEPTHS = (
-    "Minimal depth is how near the root of a tree a gene first splits; the lower, the more predictive. A pathway "
-    "stands out if its curve of depths lies above and left of the grey one of all genes. The threshold is "
+    "A pathway stands out if its curve of depths lies above and left of the grey one of all genes. The threshold is "
     "the paper's cut for selecting single genes. Among thousands of genes it is often off the scale, and the "
     "test does not use it."
 )
@@ -35,22 +35,21 @@ def content(result: Hunt) -> Content:
             f"{place}. {row['pathway']}",
             [
                 gene_table(result, row["pathway"]),
-                Chart("Depths against all genes", "", partial(plots.depths, result, row["pathway"]), (5.0, PANEL[1])),
+                Chart("Depths against all genes", "", partial(plots.depths, result, row["pathway"]), (3.7, PANEL[1])),
             ],
-            figures=chips(row, ["pval", "padj"]),
+            figures=shared.chips(result, row),
             pathway=row["pathway"],
         )
-        for place, row in enumerate(result.pathways.head(shared.TOP).to_dict("records"), 1)
+        for place, row in enumerate(readable(result.pathways.head(shared.TOP), result).to_dict("records"), 1)
     ]
-    best = result.genes.head(_BEST_GENES)
-    caption = f"The first {len(best):,} of {len(result.genes):,}, in a set or not. All are in genes.tsv."
-    genes = Section("The genes nearest the root", [Table("", caption, columns_of(numbered(best)), browsable=True)])
-    tested = "Each forest's error on the fifth of the samples that it did not see."
+    genes = all_genes(result, "The genes nearest the root")
+    tested = "How each forest did on the fifth of the samples that it did not see."
     return Content(
         title="Pathway hunting by minimal depth",
         overview=[
             *shared.group_table(result),
             *shared.charts(result, "The longer the line, the stronger the evidence."),
+            *shared.risk_charts(result),
             shared.qq_chart(result, published=True, size=shared.HALF),
             Chart("Can the genes predict at all?", tested, partial(plots.held_out_error, result), shared.HALF),
         ],
@@ -60,7 +59,21 @@ def content(result: Hunt) -> Content:
         references=[methods.CHEN, *methods.forest_references(RFSRC.package)],
         meanings=_MEANINGS,
         network=True,
+        reading=[
+            "Each pathway was asked whether its genes matter more to the outcome than other genes do.",
+            *_concordance(result),
+        ],
     )
+
+
+def _concordance(result: Hunt) -> list[str]:
+    errors = result.forests["test_error"].dropna().to_numpy()
+    if result.study.y.kind != "survival" or not len(errors):
+        return []
+    return [
+        f"On samples that they did not see, the forests have a mean C-index of {mean_c_index(errors):.2f}. That is for "
+        "genes drawn from all the data, and not for any one pathway."
+    ]
 
 
 def _methods(result: Hunt) -> list[str]:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterable
 
 from rfbridge.analyses.base import Result
 from rfbridge.analyses.hunt import Hunt
 from rfbridge.analyses.inspect import Inspection
 from rfbridge.analyses.rank_result import Ranking
+from rfbridge.report.privacy import sample_reasons
+from rfbridge.stats.outcomes import Outcome
 from rfbridge.study.counts import LEAST_READS, enough_samples
 from rfbridge.study.model import Study
+from rfbridge.study.sets import ROLE
 from rfbridge.text import counted
 
 PANG = (
@@ -21,7 +25,14 @@ R_CORE = (
     "R Core Team. R: A Language and Environment for Statistical Computing. "
     "R Foundation for Statistical Computing, Vienna, Austria."
 )
-ADJUSTED = "P-values were adjusted by the Benjamini-Hochberg procedure."
+ADJUSTED = "P-values were adjusted to control the false discovery rate (Benjamini and Hochberg 1995)."
+_FDR = (
+    "Benjamini, Hochberg (1995). Controlling the false discovery rate: a practical and powerful approach to multiple "
+    "testing. J. R. Statist. Soc. B 57(1):289-300."
+)
+_SIZE_FACTORS = "Anders, Huber (2010). Differential expression analysis for sequence count data. Genome Biol. 11:R106."
+_RFBRIDGE = "The rfbridge developers. rfbridge: pathway analysis with random forests, with R's exact numbers."
+_MOST_REASONS = 6
 _PACKAGES = {
     "randomForest": (
         "Liaw and Wiener 2002",
@@ -38,12 +49,52 @@ def versioned(result: Result, program: str) -> str:
     return f"{program} {result.versions.get(program, '')}".strip()
 
 
+def outcome_words(outcome: Outcome) -> str:
+    """The outcome by its name, with its classes, range or events."""
+    if outcome.kind == "survival":
+        return f"{outcome.describe()}, timed by {outcome.name}"
+    unnamed = outcome.name in ("", "outcome")
+    return outcome.describe() if unnamed else f"{outcome.name} ({outcome.describe()})"
+
+
+def _collections(study: Study) -> list[dict[str, str]]:
+    return [source for source in study.sources if source["role"] == ROLE]
+
+
 def data_sentence(result: Result) -> str:
-    study = result.study
-    return (
-        f"We analysed {counted(len(study.gene_sets), 'gene set')} in {counted(len(study.expression), 'sample')} "
-        f"({study.y.describe()}) with {versioned(result, 'rfbridge')}."
+    """The gene sets and where they came from, the samples with those left out, and the outcome."""
+    study, reasons = result.study, sample_reasons(result.study).value_counts()
+    origins = " and ".join(
+        f"{source['name']} (release {source['release']})" if source.get("release") else f"the file {source['name']}"
+        for source in _collections(study)
     )
+    sentences = [
+        f"We analysed {counted(len(study.gene_sets), 'gene set')}{origins and ' from '}{origins} in "
+        f"{counted(len(study.expression), 'sample')} with {versioned(result, 'rfbridge')} (The rfbridge developers).",
+        f"The outcome was {outcome_words(study.y)}.",
+    ]
+    if reasons.empty:
+        return " ".join([*sentences, "No sample was left out."])
+    tally = [f"{reason} ({count:,})" for reason, count in reasons.head(_MOST_REASONS).items()]
+    if others := reasons.iloc[_MOST_REASONS:].sum():
+        tally.append(f"other reasons ({others:,})")
+    return " ".join([*sentences, f"We left out {counted(reasons.sum(), 'other sample')}: {'; '.join(tally)}."])
+
+
+def references(result: Result, own: Iterable[str]) -> list[str]:
+    """An analysis's own references, and those for the adjustment, the counts, the gene sets and rfbridge."""
+    cited = list(own)
+    if "padj" in result.pathways:
+        cited.append(_FDR)
+    if result.study.preprocessing.normalization is not None:
+        cited.append(_SIZE_FACTORS)
+    cited += [source["citation"] for source in _collections(result.study) if source.get("citation")]
+    version = result.versions.get("rfbridge")
+    return list(dict.fromkeys([*cited, f"{_RFBRIDGE} Version {version}." if version else _RFBRIDGE]))
+
+
+def terms_of_use(study: Study) -> list[str]:
+    return [f"Terms of use of {one['name']}: {one['terms']}" for one in _collections(study) if one.get("terms")]
 
 
 def forest_sentence(result: Ranking | Hunt | Inspection, package: str) -> str:

@@ -10,52 +10,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from rfbridge.plots.style import SIZE
-
-MEANINGS = {
-    "size": "Genes of the set that are in the data.",
-    "ntree": "Trees in the set's forest.",
-    "oob_error": "Out-of-bag error: the share of samples misclassified by the trees that never saw them.",
-    "balanced_error": "The mean of the classes' out-of-bag errors.",
-    "brier": "Class-balanced Brier score of the out-of-bag votes; lower is better.",
-    "var_explained": "Percent of the outcome's variance explained out of bag; higher is better.",
-    "mse": "Out-of-bag mean squared error.",
-    "pval": "The p-value, not adjusted for the number of pathways.",
-    "padj": "False discovery rate (Benjamini-Hochberg).",
-    "group": "Leading pathways with one number owe their result to the same genes or the same signal.",
-    "shared_genes": "The strongest genes that several of the group's pathways hold.",
-    "added_pval": "Does the group's best pathway add to the prediction of those before it? Only a guide.",
-    "adds": "Whether it does, allowing for the number of groups.",
-    "partial_r": "The correlation of the out-of-bag prediction with the outcome, given the covariates; 0 is none.",
-    "low": "The lower end of a 95% interval for the score that orders the rows.",
-    "high": "The upper end of that interval.",
-    "selected": "Whether the gene's depth is within the threshold of Chen and Ishwaran.",
-    "covariate_oob_error": "The out-of-bag error of a forest on the covariates alone.",
-    "covariate_var_explained": "Percent of the unadjusted measurement's variance that the covariates alone explain.",
-    "permutations": "Shuffled outcomes tried before the test stopped.",
-    "top_genes": "Up to five leading genes, best first.",
-    "mean_decrease_accuracy": "Accuracy lost when the gene's values are shuffled; higher is more important.",
-    "mean_decrease_gini": "Gini impurity removed by the gene's splits.",
-    "inc_mse": "Mean squared error gained when the gene's values are shuffled; higher is more important.",
-    "inc_node_purity": "Sum of squares removed by the gene's splits.",
-    "importance": "Error (1 − C) gained when the gene's values are shuffled; higher is more important.",
-    "minimal_depth": "Mean depth of the gene's first split in this pathway's forest; lower is more predictive.",
-    "n_forests": "Forests of the hunt that drew the gene.",
-    "mean_depth": "Mean minimal depth in the hunt: how near the root the first split is. Lower is more predictive.",
-    "centred_depth": "Minimal depth less its forest's mean; below zero is nearer the root than the average gene.",
-    "outlier": "Outlier score by the formula of Pang et al.; above 10 is an outlier.",
-    "outlier_r": "Outlier score by randomForest's own formula.",
-    "n_pathways": "Top pathways in which the sample is an outlier.",
-}
+from rfbridge.report.meanings import LABELS, MEANINGS
 
 
 @dataclass(frozen=True)
 class Column:
-    """Cells are escaped on the page, unless they are `markupsafe.Markup`. ``style`` is a CSS class."""
+    """Cells are escaped on the page, unless they are `markupsafe.Markup`. ``style`` is a CSS class.
+
+    ``label`` is the heading in plain words, which the page shows above it.
+    """
 
     heading: str
     cells: Sequence[str]
     style: str = ""
     meaning: str = ""
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,6 +32,7 @@ class Table:
     """A ``browsable`` table spans the page, shows its first rows, and can be searched and sorted.
 
     ``keywords`` gives each row more words, between spaces, that a search finds when they are typed in full.
+    ``whole`` is what a download holds, if that is more than the page shows. ``printed`` limits the rows on paper.
     """
 
     title: str
@@ -70,6 +40,8 @@ class Table:
     columns: Sequence[Column]
     browsable: bool = False
     keywords: Sequence[str] = ()
+    whole: Sequence[Column] = ()
+    printed: int | None = None
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -97,9 +69,9 @@ def columns_of(frame: pd.DataFrame, meanings: Mapping[str, str] | None = None) -
         elif kind == "b":
             cells = ["yes" if value else "" for value in values]
         else:
-            cells = [str(value) for value in values.astype(object).where(values.notna(), "")]
-        style = "number" if kind in "iuf" else "pathway" if name == "pathway" else ""
-        columns.append(Column(str(name), cells, style, known.get(str(name), "")))
+            cells = [str(value) for value in values.astype(object).where(values.notna(), "").tolist()]
+        style = "number" if kind in "iuf" else str(name) if name in ("pathway", "gene") else ""
+        columns.append(Column(str(name), cells, style, known.get(str(name), ""), LABELS.get(str(name), "")))
     return columns
 
 
@@ -115,7 +87,10 @@ PANEL = (2.9, 2.6)
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure: ``draw`` is called with ``ax=``, so a `functools.partial` of a plot will do."""
+    """A figure: ``draw`` is called with ``ax=``, so a `functools.partial` of a plot will do.
+
+    ``size`` is in inches. The page draws no figure wider than a phone can show, whatever its size says.
+    """
 
     title: str
     caption: str
@@ -138,8 +113,9 @@ class Section:
 class Content:
     """What one kind of result adds to the summary, the table of pathways and the list of what was left out.
 
-    ``overview`` comes before the table, and ``sections`` after it, led by the sentences of ``guide``. ``methods`` are
-    sentences, and ``references`` what they cite. ``meanings`` explains columns that are new or differ here.
+    ``reading`` stands beside the verdict, and says what was asked and what to quote. ``overview`` comes before the
+    table, and ``sections`` after it, led by the sentences of ``guide``. ``methods`` are sentences, and ``references``
+    what they cite. ``meanings`` explains columns that are new or differ here.
     """
 
     title: str = "Pathway analysis"
@@ -150,3 +126,4 @@ class Content:
     references: Sequence[str] = ()
     meanings: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
+    reading: Sequence[str] = ()

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from functools import partial
 
-import pandas as pd
-
 from rfbridge import plots
 from rfbridge.analyses.rank import RECURRING
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.analyses.rank_tests import pool_size
 from rfbridge.forests.single import backend_for
 from rfbridge.plots.pathways import metric_name
-from rfbridge.plots.selection import looked_into
-from rfbridge.report import methods, shared
+from rfbridge.plots.selection import forest_metric, looked_into
+from rfbridge.report import methods, samples, shared
+from rfbridge.report.genes import gene_table, reading_guide
 from rfbridge.report.parts import SMALL, Chart, Content, Section, Table, columns_of, numbered
-from rfbridge.report.shared import gene_table, reading_guide
+from rfbridge.report.readable import readable
 from rfbridge.stats.pvalues import ENOUGH
 from rfbridge.text import counted
 
@@ -25,31 +24,40 @@ _PVAL = "Does the set predict the outcome? Not adjusted for the number of pathwa
 
 def content(result: Ranking) -> Content:
     package, names = backend_for(result.study.y).package, looked_into(result, _MOST_SECTIONS)
+    rows = numbered(result.pathways)
     sections = [
         Section(
-            f"{place}. {name}",
-            [gene_table(result, name), *shared.sample_charts(result, name, captions=False)],
-            shared.sample_sentences(result, name),
-            shared.chips(row, shared.score_columns(result)),
-            name,
+            f"{row['#']}. {row['pathway']}",
+            [gene_table(result, row["pathway"]), *samples.sample_charts(result, row["pathway"], captions=False)],
+            samples.sample_sentences(result, row["pathway"]),
+            shared.chips(result, row),
+            row["pathway"],
         )
-        for place, (name, row) in enumerate(
-            zip(names, result.pathways.head(len(names)).to_dict("records"), strict=True), 1
-        )
+        for row in readable(rows[rows["pathway"].isin(names)], result).to_dict("records")
     ]
-    guide = [reading_guide(result), *(caption for _, _, caption in shared.PANELS[result.study.y.kind])]
+    guide = [reading_guide(result), *(caption for _, _, caption in samples.PANELS[result.study.y.kind])]
     if result.genes["pathway"].nunique() > len(names):
-        guide.append(f"The first {len(names)} pathways are shown; genes.tsv and predictions.tsv have the others too.")
+        guide.append(f"The first {len(names)} pathways are shown.")
     return Content(
         title="Pathways ranked by random forests",
-        overview=[*shared.group_table(result), *_overview(result, bool(names))],
-        sections=[*_removal(result), *sections, *_outliers("Outliers in the top pathways", result.outliers)],
+        overview=[*shared.group_table(result), *_overview(result, bool(names)), *samples.often_misclassified(result)],
+        sections=[
+            *_removal(result),
+            *sections,
+            *samples.outlier_section("Outliers in the top pathways", result.outliers, result),
+        ],
         guide=[*guide, shared.MORE] if names else [],
         methods=_methods(result, package),
         references=[methods.PANG, *methods.forest_references(package)],
         meanings=shared.meanings(result) | {"pval": _PVAL},
         network=True,
+        reading=[_question(result)],
     )
+
+
+def _question(result: Ranking) -> str:
+    beyond = ", beyond the covariates" if result.study.design.covariates is not None else ""
+    return f"Each pathway was asked whether its genes, taken together, predict the outcome{beyond}."
 
 
 def _overview(result: Ranking, looked: bool) -> list[Chart]:
@@ -59,17 +67,9 @@ def _overview(result: Ranking, looked: bool) -> list[Chart]:
     if "pval" in result.pathways:
         charts.append(shared.qq_chart(result))
     if looked:
-        size = (4.8 if "pval" in result.pathways else 9.0, SMALL[1])
         caption = "A curve that is flat at its end had enough trees."
-        charts.append(Chart("Error against trees", caption, partial(plots.error_curves, result), size))
+        charts.append(Chart("Error against trees", caption, partial(plots.error_curves, result), SMALL))
     return charts
-
-
-def _outliers(title: str, outliers: pd.DataFrame) -> list[Section]:
-    if outliers.empty:
-        return []
-    caption = "Check these samples' labels and quality, above all those that recur."
-    return [Section(title, [Table("", caption, columns_of(outliers), browsable=True)])]
 
 
 def _removal(result: Ranking) -> list[Section]:
@@ -77,13 +77,16 @@ def _removal(result: Ranking) -> list[Section]:
     if before is None or outliers is None:
         return []
     caption = "All samples are in this ranking, so its errors are the ones to quote."
-    table = Table("", caption, columns_of(numbered(before), shared.meanings(result)), browsable=True)
-    return [Section("The ranking before outliers were removed", [table]), *_outliers("Its outliers", outliers)]
+    table = Table("", caption, columns_of(numbered(readable(before, result)), shared.meanings(result)), browsable=True)
+    return [
+        Section("The ranking before outliers were removed", [table]),
+        *samples.outlier_section("Its outliers that were kept", outliers, result),
+    ]
 
 
 def _methods(result: Ranking, package: str) -> list[str]:
     chosen = result.settings
-    metric = metric_name(result, result.ordered_by()[0])
+    metric = metric_name(result, forest_metric(result))
     metric = metric[0].lower() + metric[1:]
     trees = f"Each forest had {chosen.ntree:,} trees."
     if (fewest := result.pathways["ntree"].min()) < chosen.ntree:

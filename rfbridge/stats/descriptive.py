@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -19,6 +21,28 @@ def above_median(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which values are above the median, and which are at or below it. A NaN is neither."""
     median = np.nanmedian(values)
     return values > median, values <= median
+
+
+def c_index(error: Any) -> Any:
+    """Harrell's C from a survival forest's error, which is 1 - C."""
+    return 1 - error
+
+
+def mean_c_index(errors: np.ndarray) -> float:
+    return float(c_index(errors.mean()))
+
+
+def hazard_ratio(effect: Any) -> Any:
+    """From a gene's effect on survival, which is the ratio's logarithm."""
+    return np.exp(effect)
+
+
+def recurring(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From pathways by samples: the samples that most pathways mark, the most marked first, and how many mark each."""
+    counts = marks.sum(axis=0)
+    order = np.argsort(-counts, kind="stable")
+    often = order[counts[order] > max(len(marks) / 2, 1)]
+    return often, counts[often]
 
 
 def share_at_most(background: np.ndarray, values: np.ndarray) -> np.ndarray:

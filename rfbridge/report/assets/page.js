@@ -1,69 +1,68 @@
-"use strict";
+// Start the page: its tables and figures, the keyboard's focus, and printing.
 
-// Every row is in the page, and all but those on view are hidden, so that long tables cost no layout.
-function browse(box) {
-  const body = box.querySelector("tbody");
-  const search = box.querySelector("input");
-  const more = box.querySelector(".more");
-  const headings = [...box.querySelectorAll("th")];
-  const original = [...body.rows].map((row) => ({
-    row,
-    text: [...row.querySelectorAll(".text")].map((cell) => cell.textContent).join("\t").toLowerCase(),
-    keywords: ` ${row.dataset.keywords ?? ""} `.toLowerCase(),
-  }));
-  let ordered = original;
-  let limit = Number(box.dataset.rows);
-
-  function show() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const found = ordered.filter((item) =>
-      words.every((word) => item.text.includes(word) || item.keywords.includes(` ${word} `)));
-    const shown = found.slice(0, limit).map((item) => item.row);
-    for (const row of shown) row.hidden = false;
-    body.replaceChildren(...shown);
-    more.hidden = found.length <= limit;
-    box.querySelector("output").value = `${shown.length.toLocaleString("en")} of ${found.length.toLocaleString("en")}`;
-  }
-
-  function sort(heading, column) {
-    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    for (const other of headings) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const numeric = heading.classList.contains("number");
-    const compare = numeric ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
-    const keyed = original.map((item) => {
-      const text = item.row.cells[column].textContent.trim();
-      return { item, empty: !text, key: numeric ? Number(text.replaceAll(",", "").replace("inf", "Infinity")) : text };
-    });
-    ordered = keyed.sort((a, b) => a.empty - b.empty || sign * compare(a.key, b.key)).map(({ item }) => item);
-    show();
-  }
-
-  headings.forEach((heading, column) => heading.addEventListener("click", () => sort(heading, column)));
-  search.addEventListener("input", show);
-  more.addEventListener("click", () => {
-    limit = Math.min(limit * 5, limit + 1000);
-    show();
+// A link moves the focus to its target, and going back returns the focus to the link.
+function keepFocus() {
+  const links = [];
+  document.addEventListener("click", ({ target }) => {
+    const link = target.closest("a");
+    const address = link?.getAttribute("href") ?? link?.getAttribute("xlink:href");
+    if (!address?.startsWith("#")) return;
+    history.replaceState({ link: links.push(link) - 1 }, "");
+    document.getElementById(address.slice(1)).tabIndex = -1;
   });
-  show();
+  // The browser moves the focus itself as it goes back, so this waits until it has.
+  addEventListener("popstate", ({ state }) => setTimeout(() => links[state?.link]?.focus({ preventScroll: true })));
 }
 
-function offerToSave(figure) {
-  const svg = figure.querySelector("svg");
-  if (!svg) return;
-  const button = Object.assign(document.createElement("button"), { className: "save", textContent: "Save SVG" });
-  button.addEventListener("click", () => {
-    const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
-    const names = [figure.closest("article")?.querySelector("h3"), figure.querySelector("h4")];
-    const download = `${names.map((name) => name?.textContent ?? "").join(" ").trim().slice(-120)}.svg`;
-    Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download }).click();
-  });
-  figure.append(button);
+// On paper, tables have all their rows, and what is folded away is open.
+function expandForPrint(browsers) {
+  let folded;
+  function expand() {
+    if (folded) return;
+    folded = [...document.querySelectorAll("details:not([open])")];
+    for (const details of folded) details.open = true;
+    for (const browser of browsers) browser.showForPrint();
+  }
+  function restore() {
+    if (!folded) return;
+    for (const details of folded) details.open = false;
+    for (const browser of browsers) browser.show();
+    folded = undefined;
+  }
+  addEventListener("beforeprint", expand);
+  addEventListener("afterprint", restore);
+  matchMedia("print").addEventListener("change", ({ matches }) => (matches ? expand() : restore()));
 }
 
-document.querySelectorAll(".browsable").forEach(browse);
-document.querySelectorAll("figure").forEach(offerToSave);
-document.getElementById("copy").addEventListener("click", (event) => {
-  getSelection().selectAllChildren(document.getElementById("paste"));
-  if (document.execCommand("copy")) event.target.textContent = "Copied";
+async function start() {
+  keepFocus();
+  document.querySelectorAll("figure").forEach(offerFigure);
+  document.getElementById("copy").addEventListener("click", ({ target }) => {
+    getSelection().selectAllChildren(document.getElementById("paste"));
+    if (document.execCommand("copy")) target.textContent = "Copied";
+  });
+
+  const { text, members } = document.getElementById("packed").dataset;
+  const data = JSON.parse(new TextDecoder().decode(await unpacked(text)));
+  const sets = new GeneSets(data, await unpacked(members));
+  const browsers = [];
+  for (const box of document.querySelectorAll("[data-table]")) {
+    const table = data.tables[box.dataset.table];
+    const actions = box.querySelector(".actions");
+    actions.append(button("Download table", () => saveTable(headingsOf(box).join(" "), table.columns)));
+    if (box.matches(".heat")) actions.append(button("Save heat map", () => saveHeatMap(box)));
+    if (box.matches(".browsable")) browsers.push(new Browser(box, table, sets));
+  }
+  if (data.sets.length === 1) document.querySelector("#table .card").append(sets.details(data.sets[0], true));
+  else document.querySelector("#table .actions")?.append(button("Download every set's genes", () => sets.save("members")));
+  for (const [name, anchor] of sets.anchors) {
+    if (sets.members.has(name)) document.getElementById(anchor).append(sets.details(name));
+  }
+  expandForPrint(browsers);
+  document.body.classList.add("ready");
+}
+
+start().catch((error) => {
+  for (const row of document.querySelectorAll("tr[hidden]")) row.hidden = false;
+  throw error;
 });
