@@ -74,9 +74,9 @@ def network(result: Result, *, top: int = 20, genes: int = 5, ax: Axes | None = 
             colours.append(colour)
         name = label(graph.nodes[node]["name"], 14)
         ax.plot(1, height, "o", color=colour, ms=min(3 + 1.3 * graph.degree[node], 12))
-        ax.text(1.08, height, name, va="center", fontsize="small", **plain(name))
+        ax.annotate(name, (1, height), (9, 0), textcoords="offset points", va="center", fontsize="small", **plain(name))
     ax.add_collection(LineCollection(curves, colors=colours, linewidths=1.1, alpha=0.6, zorder=1))
     ax.plot(np.zeros(len(rows)), list(rows.values()), "s", color=INK, ms=4)
     name_rows(ax, [graph.nodes[node]["name"] for node in rows])
-    ax.set(xlim=(-0.03, 1.5), xticks=[], frame_on=False)
+    ax.set(xlim=(-0.03, 1.06), xticks=[], frame_on=False)
     return ax

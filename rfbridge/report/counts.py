@@ -16,6 +16,12 @@ from rfbridge.report.privacy import sample_reasons
 
 _MOST_REASONS = 8
 _MOST_NAMES = 200
+# Reasons that differ only in a detail share a line.
+_ALIKE = {
+    r"^[\d,]+ genes? in the data, (\w+ than \d+)$": r"with \1 genes in the data",
+    r"^missing in \d+ of \d+ samples$": "missing in too many samples",
+    r"^another row of .* has the highest mean$": "another row of the same gene has the highest mean",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ def _named(reason: str, names: pd.Series) -> Part:
 
 
 def _by_reason(rows: pd.DataFrame) -> list[Part]:
+    rows = rows.assign(reason=rows["reason"].replace(_ALIKE, regex=True))
     common = rows["reason"].value_counts().index[:_MOST_REASONS]
     parts = [_named(reason, rows.loc[rows["reason"] == reason, "name"]) for reason in common]
     others = rows[~rows["reason"].isin(common)]
@@ -70,14 +77,12 @@ def _rows(result: Result, dropped: pd.DataFrame) -> Tally:
     reads_all = isinstance(result, Hunt | Enrichment)  # these list every gene that they leave out
     in_no_set = 0 if reads_all else result.facts.get("genes_read", used) - used
     merged = sum(len(rows) - 1 for rows in study.preprocessing.rows.values())
-    repeats = dropped["reason"].str.startswith("another row of ")
     return _tally(
         "Gene rows of the data",
         Part(used, "analysed"),
         Part(in_no_set, "in none of the analysed sets"),
         Part(merged, "merged with another row of the same gene"),
-        _named("another row of the same gene has the highest mean", dropped.loc[repeats, "name"]),
-        *_by_reason(dropped[~repeats]),
+        *_by_reason(dropped),
     )
 
 
@@ -103,4 +108,4 @@ def tallies(result: Result, genes: pd.DataFrame) -> list[Tally]:
         found.append(_tally("Gene sets", Part(len(result.study.gene_sets), "analysed"), *_by_reason(sets)))
     if not isinstance(result, Inspection):
         found.append(_rows(result, dropped))
-    return [*found, _members(genes, dropped)]
+    return [*found, _members(genes, dropped)] if result.study.named_sets else found

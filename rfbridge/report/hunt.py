@@ -15,7 +15,7 @@ from rfbridge.stats.descriptive import mean_c_index
 
 _MEANINGS = {
     "pval": "Do the set's genes matter more than other genes? Not adjusted for the number of pathways, so quote padj.",
-    "mean_depth": "Mean minimal depth of the set's genes: how near the root they first split. Lower is more predictive.",
+    "mean_depth": "Mean minimal depth of the set's genes: how near the root they split. Lower is more predictive.",
     "centred_depth": "The same, less each forest's mean; below zero is more predictive, in either direction.",
     "z": "The published random-set score. For replication only.",
     "paper_pval": "The published test's p-value. It finds pathways in noise, and is for replication only.",

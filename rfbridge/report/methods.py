@@ -49,8 +49,10 @@ def versioned(result: Result, program: str) -> str:
     return f"{program} {result.versions.get(program, '')}".strip()
 
 
-def outcome_words(outcome: Outcome) -> str:
+def outcome_words(outcome: Outcome | None) -> str:
     """The outcome by its name, with its classes, range or events."""
+    if outcome is None:
+        return "with no outcome"
     if outcome.kind == "survival":
         return f"{outcome.describe()}, timed by {outcome.name}"
     unnamed = outcome.name in ("", "outcome")
@@ -71,7 +73,7 @@ def data_sentence(result: Result) -> str:
     sentences = [
         f"We analysed {counted(len(study.gene_sets), 'gene set')}{origins and ' from '}{origins} in "
         f"{counted(len(study.expression), 'sample')} with {versioned(result, 'rfbridge')} (The rfbridge developers).",
-        f"The outcome was {outcome_words(study.y)}.",
+        "No outcome was given." if study.outcome is None else f"The outcome was {outcome_words(study.outcome)}.",
     ]
     if reasons.empty:
         return " ".join([*sentences, "No sample was left out."])

@@ -51,12 +51,14 @@ class Packer:
         self._tables.append({"columns": columns, "keywords": list(table.keywords), "printed": table.printed})
         return len(self._tables) - 1
 
-    def text(self, anchors: dict[str, str]) -> str:
+    def text(self, anchors: dict[str, str], complete: bool) -> str:
+        """``complete`` says that the members include those that the data lack."""
         record = {
             "tables": self._tables,
             "sets": self._sets.tolist(),
             "genes": self.genes["gene"].tolist(),
             "found": self.genes["found"].astype(int).tolist(),
+            "complete": complete,
             "anchors": list(anchors.items()),
         }
         return _packed(json.dumps(record, separators=(",", ":")).encode())

@@ -77,14 +77,16 @@ def render(result: Result, content: Content) -> str:
 def _tiles(result: Result) -> list[tuple[str, str]]:
     study = result.study
     return [
-        (counted(len(study.expression), "sample"), methods.outcome_words(study.y)),
+        (counted(len(study.expression), "sample"), methods.outcome_words(study.outcome)),
         (counted(len(study.gene_sets), "gene set"), f"with {counted(genes_used(result), 'gene')} analysed"),
     ]
 
 
 def _pathway_table(result: Result, content: Content) -> Table:
     table = result.pathways if len(result.pathways) == 1 else numbered(result.pathways)
-    meanings = {"direction": direction_meaning(result.study.y), **content.meanings}
+    meanings = dict(content.meanings)
+    if "direction" in table:
+        meanings.setdefault("direction", direction_meaning(result.study.y))
     caption = "Click a row to see the set's genes, and a heading to sort." if len(table) > 1 else ""
     return Table("", caption, columns_of(readable(table, result), meanings), browsable=True)
 

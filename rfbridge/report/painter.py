@@ -11,7 +11,8 @@ from typing import Any
 
 import matplotlib.style
 from markupsafe import Markup
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 
@@ -19,6 +20,7 @@ from rfbridge.plots.style import GREY, INK, named_rows
 from rfbridge.report.parts import PANEL, Chart
 
 _WIDEST = 4.4  # inches: on a phone, the smallest text of such a figure is still 9 pixels high
+_MARGIN = 5  # points
 _LOOK: dict[str, Any] = {
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
     "font.sans-serif": ["DejaVu Sans", "Verdana"],  # of about the same widths
@@ -40,6 +42,7 @@ class Painter:
     def __init__(self, anchors: Mapping[str, str]) -> None:
         self._anchors = anchors
         self._count = 0
+        self._ruler = RendererSVG(1, 1, io.StringIO())  # remembers the size of each text, from figure to figure
         self.failures: list[str] = []
 
     def __call__(self, chart: Chart) -> Markup:
@@ -60,12 +63,23 @@ class Painter:
             if name in self._anchors:
                 text.set_url(f"#{self._anchors[name]}")
         out, canvas = io.StringIO(), FigureCanvasSVG(figure)
-        if legend := ax.get_legend():  # the key to many classes must not squeeze out the plot
-            figure.set_figheight(chart.size[1] + max(legend.get_window_extent().height / 72 - 0.35, 0))
-        TightLayoutEngine(pad=0.4).execute(figure)  # once: a figure that keeps an engine is drawn twice
+        self._fit(figure, ax)
         canvas.print_figure(out, format="svg", dpi=150, metadata=_NO_METADATA)
         svg = out.getvalue()
         return Markup(_BETWEEN_TAGS.sub(" ", _UNWANTED.sub("", svg[svg.index("<svg") :])))
+
+    def _fit(self, figure: Figure, ax: Axes) -> None:
+        """Leave room for the labels. Measuring them once is most of what matplotlib's own layout does twice."""
+        if legend := ax.get_legend():  # the key to many classes must not squeeze out the plot
+            extra = max(legend.get_window_extent(self._ruler).height / 72 - 0.35, 0)
+            figure.set_figheight(figure.get_figheight() + extra)
+        if len(figure.axes) > 1:  # a colour bar
+            TightLayoutEngine(pad=0.4).execute(figure)
+            return
+        whole = ax.get_tightbbox(self._ruler, for_layout_only=True) or ax.bbox
+        left, bottom = (ax.bbox.p0 - whole.p0 + _MARGIN) / figure.bbox.size
+        right, top = (whole.p1 - ax.bbox.p1 + _MARGIN) / figure.bbox.size
+        figure.subplots_adjust(min(left, 0.6), min(bottom, 0.45), 1 - min(right, 0.3), 1 - min(top, 0.5))
 
     def warn(self) -> None:
         if self.failures:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -51,10 +52,13 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value:#.{digits}g}".rstrip(".")
 
 
-def _digits(values: pd.Series) -> int:
-    """Three, and up to two more for a column whose values all start alike."""
-    spread, largest = values.max() - values.min(), values.abs().max()
-    return 3 + sum(0 < spread < largest * share for share in (0.1, 0.01))
+def _numbers(values: np.ndarray) -> list[str]:
+    """With three digits, and up to two more for a column whose values all start alike."""
+    finite, digits = values[np.isfinite(values)], 3
+    if len(finite):
+        digits += sum(0 < np.ptp(finite) < np.abs(finite).max() * share for share in (0.1, 0.01))
+    small, form = 10 ** (digits - 1) - 0.5, f"%#.{digits}g"  # most need no more than this, which is far quicker
+    return [form % value if -small < value < small else number(value, digits) for value in values.tolist()]
 
 
 def columns_of(frame: pd.DataFrame, meanings: Mapping[str, str] | None = None) -> list[Column]:
@@ -62,14 +66,13 @@ def columns_of(frame: pd.DataFrame, meanings: Mapping[str, str] | None = None) -
     for name, values in frame.items():
         kind = values.dtype.kind
         if kind == "f":
-            digits = _digits(values.replace([math.inf, -math.inf], math.nan))
-            cells = [number(value, digits) for value in values.tolist()]
+            cells = _numbers(values.to_numpy(float))
         elif kind in "iu":
-            cells = ["" if pd.isna(value) else f"{value:,}" for value in values.tolist()]
+            cells = ["" if value is pd.NA else f"{value:,}" for value in values.tolist()]
         elif kind == "b":
             cells = ["yes" if value else "" for value in values]
         else:
-            cells = [str(value) for value in values.astype(object).where(values.notna(), "").tolist()]
+            cells = list(map(str, values.to_numpy(object, na_value="")))
         style = "number" if kind in "iuf" else str(name) if name in ("pathway", "gene") else ""
         columns.append(Column(str(name), cells, style, known.get(str(name), ""), LABELS.get(str(name), "")))
     return columns
@@ -81,7 +84,7 @@ def numbered(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 SMALL = (4.2, 3.2)
-PANEL = (2.9, 2.6)
+PANEL = (2.6, 2.6)
 """The inches of a chart that is repeated, three or four to a line."""
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import pandas as pd
 
 from rfbridge.analyses.base import Result
-from rfbridge.io.table import is_identifier_heading
+from rfbridge.io.headings import is_identifier_heading, is_subject_heading
 from rfbridge.study.model import Study
 from rfbridge.study.names import sample_key
-from rfbridge.study.samples import conditions
+from rfbridge.study.selection import conditions
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")""")
 
@@ -23,11 +23,15 @@ def _left_out(study: Study) -> pd.DataFrame:
 def sample_reasons(study: Study) -> pd.Series:
     """Why each sample was left out. A condition on a column of names gives the column, and not the name."""
     rows = _left_out(study)
-    columns = [column for column, _ in conditions(study.settings.where)]
+    of_names = {
+        column.lower()
+        for column, _ in conditions(study.settings.where)
+        if is_identifier_heading(column) or is_subject_heading(column) or column == study.settings.subject
+    }
 
     def impersonal(name: str, reason: str) -> str:
         column, _, value = reason.partition(" is ")
-        personal = column in columns and (is_identifier_heading(column) or column == study.settings.subject)
+        personal = column.lower() in of_names
         return f"not chosen, by {column}" if personal or (value and sample_key(value) == sample_key(name)) else reason
 
     return pd.Series(list(map(impersonal, rows["name"], rows["reason"])), rows["reason"].to_numpy(), dtype=object)

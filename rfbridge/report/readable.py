@@ -38,13 +38,15 @@ def direction_meaning(outcome: Outcome) -> str:
 
 def readable(table: pd.DataFrame, result: Result) -> pd.DataFrame:
     """A table of pathways with what to quote beside each name, directions in words, and C-indices for survival."""
-    table, outcome = table.copy(), result.study.y
+    if (outcome := result.study.outcome) is None:
+        return table
+    table = table.copy()
     metric = forest_metric(result) if isinstance(result, Ranking) else ""
     if outcome.kind == "survival":
         for error, name in {"oob_error": "c_index", "covariate_oob_error": "covariate_c_index"}.items():
             if error in table:
                 table[name] = c_index(table[error])
-    scores = [metric, "low", "high", "c_index"] if metric else ["c_index", "cv_error"]
+    scores = [metric, "low", "high", "c_index"] if metric else ["c_index", outcome.metrics[0], "cv_error"]
     if is_concordance(result, metric):
         if "low" in table:
             table["c_index_low"], table["c_index_high"] = c_index(table.pop("high")), c_index(table.pop("low"))
@@ -52,14 +54,18 @@ def readable(table: pd.DataFrame, result: Result) -> pd.DataFrame:
     if "direction" in table:
         words = direction_words(outcome)
         table["direction"] = table["direction"].replace({way: f"{way}: {words[way]}" for way in ("up", "down")})
-    first = [name for name in dict.fromkeys([*_FIRST, *scores, "direction"]) if name in table]
+    first = [
+        name for name in dict.fromkeys([*_FIRST, *scores, "size", "direction", "group", "top_genes"]) if name in table
+    ]
     return table[[*first, *table.columns.drop(first)]]
 
 
 def what_to_quote(result: Result) -> list[str]:
     table = result.pathways
-    if "padj" not in table:
+    if "padj" not in table or table["padj"].isna().all():
         return ["No test was run, so there is no p-value to quote."] if isinstance(result, Ranking) else []
+    if result.facts.get("outcome_shuffled") is False:
+        return ["Do not quote these p-values as evidence: they take a set's genes to be independent."]
     sentences = [
         f"Quote the FDR (the column padj), and count a pathway as a finding if that is {REPORTED_FDR} or less. The "
         "plain p-value (pval) does not allow for the number of pathways that were tested."
@@ -71,6 +77,8 @@ def what_to_quote(result: Result) -> list[str]:
 
 def _terms(result: Result) -> dict[str, str]:
     """The definition of each term that this result's page uses."""
+    if result.study.outcome is None:
+        return {}
     terms, kind, table = {}, result.study.y.kind, result.pathways
     if "padj" in table:
         terms["false discovery rate"] = (
@@ -86,7 +94,7 @@ def _terms(result: Result) -> dict[str, str]:
             "The hazard is the rate at which events happen. A gene with a hazard ratio above 1 goes with worse "
             "survival, and one below 1 with better survival."
         )
-        if "out-of-bag" in terms or isinstance(result, Hunt) or "metric" in table:
+        if "out-of-bag" in terms or isinstance(result, Hunt) or "c_index" in set(table.get("metric", ())):
             terms["c-index"] = (
                 "The C-index is the share of pairs of samples in which the one predicted to fare worse had the event "
                 "first: 0.5 is chance and 1 is perfect."

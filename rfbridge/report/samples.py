@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -96,7 +97,9 @@ def often_misclassified(result: Ranking) -> list[Table]:
             "labels and quality, but do not drop them for this alone: pathways that share genes make the same "
             "mistakes, and where the signal is weak, forests favour the larger class."
         )
-    return [Table("Samples misclassified again and again", caption, columns_of(table, meanings), browsable=True)]
+    labels = {"misclassified": "Pathways that get it wrong", "outlier": "Pathways where it is an outlier"}
+    columns = [replace(column, label=labels.get(column.heading, "")) for column in columns_of(table, meanings)]
+    return [Table("Samples misclassified again and again", caption, columns, browsable=True)]
 
 
 def outlier_section(title: str, outliers: pd.DataFrame, result: Result) -> list[Section]:
@@ -115,6 +118,6 @@ def data_section(result: Result) -> Section | None:
     if overview.batch is not None:
         caption = "Batches that lie apart differ in expression."
         charts.append(Chart(f"Samples by {overview.batch}", caption, partial(plots.pca, result, by="batch"), SMALL))
-    if "depth" in overview.samples:
+    if "depth" in overview.samples and result.study.outcome is not None:
         charts.append(Chart("Sequencing depth", "Before normalising.", partial(plots.sequencing_depth, result), SMALL))
     return Section("A look at the data", charts, overview.describe())

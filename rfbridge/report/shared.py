@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -105,8 +104,7 @@ def group_table(result: Ranking | Hunt) -> list[Table]:
     groups = result.groups.merge(result.pathways.filter(["pathway", "padj"]), on="pathway", how="left")
     groups["adds"] = groups["adds"].map({True: "yes", False: "not clearly"}).mask(groups["added_pval"].isna(), "")
     order = ["group", "pathway", "padj", "direction", "shared_genes", "n_pathways", "adds", "added_pval"]
-    columns = columns_of(readable(groups.filter(order), result), meanings)
-    columns[0] = replace(columns[0], heading="#", meaning="The group's number.")
+    columns = columns_of(readable(groups, result).filter(order), meanings)
     return [Table("The findings", caption, columns, browsable=True)]
 
 

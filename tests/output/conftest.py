@@ -1,8 +1,14 @@
+import base64
+import re
+import zlib
+
 import matplotlib.figure
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 import rfbridge as rb
+from rfbridge.report.page import write_report
 
 SMALL = {"jobs": 1, "progress": False}
 AWKWARD = [
@@ -66,6 +72,48 @@ def awkward(mislabelled):
     sets = {name: genes[start : start + 5] for start, name in enumerate(AWKWARD)}
     ranking = rb.rank_pathways(expression, classes, sets, ntree=50, **SMALL)
     return ranking, ranking.inspect(AWKWARD[0], partial=5, **SMALL), small_hunt(expression, classes, sets)
+
+
+@pytest.fixture(scope="session")
+def named(planted):
+    """A ranking of 30 sets with genes that are also parts of names, one that the data lack, and formulas."""
+    expression = planted.expression.rename(columns={"G1": "MET", "G2": "BAX", "G3": "MDM2", "G4": "=1+1"})
+    genes = list(expression.columns[6:40])
+    sets = {f"METABOLISM_{start}": genes[start : start + 3] for start in range(26)}
+    sets |= {"BOTH": ["BAX", "MDM2", "MET"], "ONE": ["BAX", "G7", "ABSENT"], '@SUM("x")': ["=1+1", "G8"]}
+    sets |= {"OTHER": ["MDM2", "G9"], "TINY": ["G9", "NOWHERE"]}
+    return rb.rank_pathways(expression, planted.classes, sets, ntree=30, top=2, **SMALL)
+
+
+@pytest.fixture(scope="session")
+def every_kind(planted, rankings, inspections, hunt):
+    data = planted.expression, planted.classes, planted.gene_sets
+    return {
+        "rank": rankings["survival"],
+        "hunt": hunt,
+        "inspect": inspections["regression"],
+        "compare": rb.compare_classifiers(*data, classifiers=["lda"], repeats=1, bootstraps=0, **SMALL),
+        "enrich": rb.enrich_pathways(data[0], planted.survival, data[2], method="fisher", permutations=50, **SMALL),
+    }
+
+
+@pytest.fixture
+def page(tmp_path):
+    def page(result):
+        write_report(result, tmp_path)
+        return BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
+
+    return page
+
+
+def texts(soup, selector):
+    return [tag.get_text().strip() for tag in soup.select(selector)]
+
+
+def everything(soup):
+    """The page's text and attributes with its compressed tables, and without its images."""
+    tables = zlib.decompress(base64.b64decode(soup.select_one("#packed")["data-text"])).decode()
+    return re.sub(r'(src|href|data-text|data-members)="[^"]*"', "", str(soup)) + tables
 
 
 @pytest.fixture

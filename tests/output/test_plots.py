@@ -41,9 +41,12 @@ def test_ranking_shows_each_score_beside_its_name_against_chance(rankings, ax, k
     assert rb.plots.ranking(result, top=5, ax=ax) is ax
     assert rows(ax) == list(result.pathways["pathway"][:5])
     assert ax.yaxis_inverted()
-    assert {row: score for score, row in points(ax)} == dict(result.pathways[metric][:5])
+    shown = result.pathways[[metric, "low", "high"]]
+    shown = 1 - shown if kind == "survival" else shown
+    assert ("C-index" in ax.get_xlabel()) == (kind == "survival")
+    assert {row: score for score, row in points(ax)} == dict(shown[metric][:5])
     assert ax.lines[0].get_xdata()[0] == result.facts["chance"]
-    assert list(ax.collections[0].get_segments()[0][:, 0]) == list(result.pathways.loc[0, ["low", "high"]])
+    assert list(ax.collections[0].get_segments()[0][:, 0]) == list(shown.loc[0, ["low", "high"]])
 
 
 def test_a_hunt_is_plotted_by_its_calibrated_test(hunt, ax):
@@ -123,6 +126,18 @@ def test_kaplan_meier_curves_equal_those_of_statsmodels(rankings, ax):
     drawn = dict(rb.plots.kaplan_meier(result, ax=ax).lines[0].get_xydata())
     np.testing.assert_allclose([drawn[time] for time in expected.surv_times], expected.surv_prob, atol=1e-12)
     assert key(ax) == ["high risk (30)", "low risk (30)"]
+
+
+def test_a_hunt_s_curves_part_for_a_true_pathway_and_not_for_noise(hunt, planted):
+    def gap(result, pathway):
+        high, low = rb.plots.kaplan_meier(result, pathway, ax=Figure().add_subplot()).lines[::2]
+        return low.get_ydata().mean() - high.get_ydata().mean()
+
+    assert gap(hunt, "PLANTED_1") > 0.05
+    # So many genes would part the samples widely, if their weights were learnt from the same samples.
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(60, 300)), planted.expression.index).add_prefix("N")
+    study = replace(hunt.study, expression=noise, gene_sets={"NOISE": tuple(noise)})
+    assert gap(replace(hunt, study=study), "NOISE") < 0.05
 
 
 def test_kaplan_meier_keeps_the_censored_at_risk_at_a_tied_time():

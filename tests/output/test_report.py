@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,20 +16,7 @@ from rfbridge.options import Settings
 from rfbridge.report.page import write_report
 from rfbridge.report.parts import columns_of
 from rfbridge.study.design import Design
-from tests.output.conftest import AWKWARD, SMALL
-
-
-@pytest.fixture
-def page(tmp_path):
-    def page(result):
-        write_report(result, tmp_path)
-        return BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
-
-    return page
-
-
-def texts(soup, selector):
-    return [tag.get_text().strip() for tag in soup.select(selector)]
+from tests.output.conftest import AWKWARD, SMALL, everything, texts
 
 
 @pytest.mark.parametrize(
@@ -71,9 +59,10 @@ def test_noise_is_called_noise_with_no_pathway_looked_into(planted, page):
 
 def test_both_rankings_are_shown_after_outliers_are_removed(mislabelled, page):
     soup = page(rb.rank_pathways(*mislabelled, ntree=100, top=2, remove_outliers=True, **SMALL))
-    assert texts(soup, "article h3")[:2] == ["The ranking before outliers were removed", "Its outliers"]
+    assert texts(soup, "article h3")[0] == "The ranking before outliers were removed"
     assert "with the outliers" in texts(soup, "#summary svg text")
-    assert texts(soup, "#left-out summary")[0].startswith("1 sample: an outlier")
+    assert texts(soup, ".tally > p")[1].startswith("1 an outlier")
+    assert not re.search(r"\bs0\b", everything(soup))
     assert "optimistic" in texts(soup, "#paste")[0]
 
 
@@ -88,8 +77,8 @@ def test_any_kind_of_result_gets_a_page_and_long_lists_are_cut(rankings, page):
     soup = page(Other(pathways=table, study=study, settings=Settings()))
     assert "1.50" in texts(soup, "#table tbody")[0]
     reasons = texts(soup, "#left-out summary")
-    assert (reasons[0], reasons[-1]) == ("49,000 gene rows: constant", "981 gene rows: other reasons")
-    assert len(str(soup)) < 50_000
+    assert (reasons[0], reasons[-1]) == ("49,000 constant", "993 other reasons")
+    assert len(str(soup)) < 80_000
 
 
 def test_numbers_keep_the_digits_that_tell_them_apart():

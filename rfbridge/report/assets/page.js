@@ -53,7 +53,7 @@ async function start() {
     if (box.matches(".heat")) actions.append(button("Save heat map", () => saveHeatMap(box)));
     if (box.matches(".browsable")) browsers.push(new Browser(box, table, sets));
   }
-  if (data.sets.length === 1) document.querySelector("#table .card").append(sets.details(data.sets[0], true));
+  if (data.sets.length === 1) document.querySelector("#table .opens")?.click();
   else document.querySelector("#table .actions")?.append(button("Download every set's genes", () => sets.save("members")));
   for (const [name, anchor] of sets.anchors) {
     if (sets.members.has(name)) document.getElementById(anchor).append(sets.details(name));

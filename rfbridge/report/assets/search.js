@@ -61,8 +61,8 @@ class Search {
     }
     const absent = genes.filter(({ found }) => !found);
     if (absent.length) sentences.push(`Named in the gene sets, but missing from the data analysed: ${names(absent)}.`);
-    const where = this.pathways ? "No analysed set names the gene" : "Nothing here matches";
-    if (unknown.length) sentences.push(`${where} ${unknown.join(", ").toUpperCase()}.`);
+    const where = this.pathways && genes.length ? "No analysed set has the gene" : "Nothing here matches";
+    if (unknown.length) sentences.push(`${where} ${unknown.map((word) => `“${word}”`).join(", ")}.`);
     return sentences;
   }
 }

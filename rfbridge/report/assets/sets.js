@@ -7,8 +7,8 @@ function append(map, key, value) {
 
 class GeneSets {
   // The bytes are those of Packer.members.
-  constructor({ sets, genes, found, anchors }, bytes) {
-    Object.assign(this, { genes, found, anchors: new Map(anchors) });
+  constructor({ sets, genes, found, complete, anchors }, bytes) {
+    Object.assign(this, { genes, found, complete, anchors: new Map(anchors) });
     this.members = new Map(sets.map((name) => [name, []]));
     const lists = [...this.members.values()];
     const count = bytes.length / 4;
@@ -48,15 +48,16 @@ class GeneSets {
     const box = element("div", { className: "members" });
     for (const [found, className, words] of [[1, "found", "In the data"], [0, "missing", "Missing from the data analysed"]]) {
       const genes = members.filter((gene) => this.found[gene] === found).map((gene) => this.genes[gene]);
-      const lead = `${words} (${genes.length.toLocaleString("en")} of ${members.length.toLocaleString("en")}): `;
+      const share = this.complete ? ` of ${members.length.toLocaleString("en")}` : "";
+      const lead = `${words} (${genes.length.toLocaleString("en")}${share}): `;
       if (genes.length) box.append(element("p", {}, element("b", {}, lead), element("span", { className }, genes.join(", "))));
     }
     box.append(button("Download these genes", () => this.save(`${name} genes`, [name])));
     return box;
   }
 
-  details(name, open = false) {
+  details(name) {
     const summary = element("summary", {}, `The set's ${counted(this.members.get(name).length, "gene")}`);
-    return element("details", { open }, summary, this.listing(name));
+    return element("details", {}, summary, this.listing(name));
   }
 }

@@ -10,7 +10,7 @@ class Browser {
     this.headings = [...box.querySelectorAll("th")];
     this.headings.forEach((heading, column) => heading.addEventListener("click", () => this.sort(column)));
 
-    const placeholder = this.search.pathways ? "Search by name, or by genes: BAX, MDM2" : "Search";
+    const placeholder = this.search.pathways ? "A name, or genes: BAX, MDM2" : "Search";
     this.input = element("input", { type: "search", placeholder, oninput: () => this.find(false) });
     this.input.setAttribute("aria-label", "Search this table");
     this.count = element("output");
@@ -97,9 +97,12 @@ class Browser {
 
   // A pathway with a section leads there, and any other opens its genes in place.
   name(pathway) {
-    if (this.sets.anchors.has(pathway)) return element("a", { href: `#${this.sets.anchors.get(pathway)}` }, pathway);
+    const folding = pathway.split("_").flatMap((part, at) => (at ? ["_", element("wbr"), part] : [part]));
+    if (this.sets.anchors.has(pathway)) {
+      return element("a", { href: `#${this.sets.anchors.get(pathway)}`, ariaLabel: pathway }, ...folding);
+    }
     if (!this.sets.members.has(pathway)) return pathway;
-    const opener = button(pathway, null, "");
+    const opener = element("button", { type: "button", ariaLabel: pathway }, ...folding);
     opener.setAttribute("aria-expanded", "false");
     return opener;
   }
