@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.transforms import ScaledTranslation
 
 from rfbridge.plots.style import GREY, INK, named_rows
 from rfbridge.report.parts import PANEL, Chart
@@ -34,6 +35,14 @@ _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 _UNWANTED = re.compile(r'(?<=<g) id="[^"]*"| target="_blank"(?=>)')  # ids that would repeat, and links to new tabs
 _BETWEEN_TAGS = re.compile(r"\s*\n\s*")
 _one_at_a_time = threading.Lock()  # matplotlib's settings are the whole process's
+
+
+def _pin_labels(ax: Axes) -> None:
+    """Keep the axes' labels as far from them as they now are, so that drawing need not measure the ticks again."""
+    inches = ax.figure.dpi_scale_trans
+    below, beside = ax.xaxis.label.get_position()[1] - ax.bbox.y0, ax.yaxis.label.get_position()[0] - ax.bbox.x0
+    ax.xaxis.set_label_coords(0.5, 0, ax.transAxes + ScaledTranslation(0, below / 72, inches))
+    ax.yaxis.set_label_coords(0, 0.5, ax.transAxes + ScaledTranslation(beside / 72, 0, inches))
 
 
 class Painter:
@@ -76,9 +85,11 @@ class Painter:
         if len(figure.axes) > 1:  # a colour bar
             TightLayoutEngine(pad=0.4).execute(figure)
             return
+        ax.spines[:].set_in_layout(False)  # they lie within the ticks, which each would measure again
         whole = ax.get_tightbbox(self._ruler, for_layout_only=True) or ax.bbox
         left, bottom = (ax.bbox.p0 - whole.p0 + _MARGIN) / figure.bbox.size
         right, top = (whole.p1 - ax.bbox.p1 + _MARGIN) / figure.bbox.size
+        _pin_labels(ax)
         figure.subplots_adjust(min(left, 0.6), min(bottom, 0.45), 1 - min(right, 0.3), 1 - min(top, 0.5))
 
     def warn(self) -> None:
