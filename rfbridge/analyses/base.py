@@ -172,8 +172,9 @@ def covariate_findings(result: Result) -> list[str]:
     metric = result.study.y.metrics[0]
     if (score := result.facts.get(f"covariate_{metric}")) is None or math.isnan(score):
         return []
+    concordance = f", a C-index of {1 - score:.2f}" if result.study.y.kind == "survival" else ""
     return [
-        f"A forest on the covariates alone gives {METRIC_NAMES[metric]} {score:.3g}, where chance is "
+        f"A forest on the covariates alone gives {METRIC_NAMES[metric]} {score:.3g}{concordance}, where chance is "
         f"{result.study.y.chance(metric):.3g}. The pathways are judged on what their genes tell beyond the "
         "covariates, so one can matter without beating that figure."
     ]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfbridge.analyses.base import REPORTED_FDR, gene_list
+from rfbridge.analyses.base import REPORTED_FDR, first_few, gene_list
 from rfbridge.stats.gene_tests import standardised
 from rfbridge.stats.outcomes import Classes, Measurement, Outcome
 from rfbridge.stats.performance import effects
@@ -134,7 +134,7 @@ def direction_words(outcome: Outcome) -> dict[str, str]:
     elif isinstance(outcome, Measurement):
         up, down = f"rising with {outcome.name}", f"falling as {outcome.name} rises"
     else:
-        up, down = "higher with worse survival", "higher with better survival"
+        up, down = "higher with worse survival", "lower with worse survival"
     return {"up": up, "down": down, "mixed": "pointing both ways"}
 
 
@@ -154,9 +154,13 @@ def group_findings(pathways: pd.DataFrame, groups: pd.DataFrame | None, outcome:
         adds = " It adds to the groups before it." if row.group > 1 else ""
         genes = row.shared_genes.replace(";", ",")
         sentences.append(
-            f"Group {row.group} is {row.pathway}{others}, through {genes}, with genes {words[row.direction]}.{adds}"
+            f"Group {row.group} is {row.pathway}{others}, through {genes}, with its strongest genes "
+            f"{words[row.direction]}.{adds}"
         )
     if idle := len(groups) - len(adding):
-        which = "The other group adds" if idle == 1 else f"The other {idle:,} groups add"
-        sentences.append(f"{which} nothing clear to the prediction of those before.")
+        which = "One more group passes, but adds" if idle == 1 else f"{idle:,} more groups pass, but add"
+        if "padj" not in pathways:
+            which = "One more group adds" if idle == 1 else f"{idle:,} more groups add"
+        names = first_few(groups.loc[~groups["adds"], "pathway"])
+        sentences.append(f"{which} nothing clear to the prediction of those before: {names}.")
     return sentences

@@ -147,7 +147,7 @@ def outlier_findings(result: Any) -> list[str]:
         sentences.append("No sample is an outlier in several top pathways, so none was removed.")
     if len(samples := result.outliers["sample"].unique()):
         more = f" and {len(samples) - 8} more" if len(samples) > 8 else ""
-        sentences.append(f"Outliers by the paper's formula: {', '.join(samples[:8])}{more}.")
+        sentences.append(f"Outliers by the formula of Pang et al.: {', '.join(samples[:8])}{more}.")
     sizes = pd.Series(result.study.y.groups()).value_counts()
     if len(result.predictions) and sizes.min() <= OUTLIER_ABOVE:
         sentences.append(

@@ -4,6 +4,8 @@
 first of the result.
 """
 
+from rfbridge.plots.evidence import scores as scores
+from rfbridge.plots.evidence import two_tests as two_tests
 from rfbridge.plots.genes import depths as depths
 from rfbridge.plots.genes import expression as expression
 from rfbridge.plots.genes import importance as importance

@@ -107,14 +107,7 @@ def _methods(result: Ranking, package: str) -> list[str]:
         )
     sentences += shared.group_sentences(result)
     if chosen.test == "fast":
-        return [
-            *sentences,
-            "Each set was tested for whether it predicts the outcome, by the correlation of the outcome with the "
-            f"out-of-bag predictions of a forest of {result.facts['test_ntree']:,} trees. One null distribution was "
-            f"pooled from {pool_size(len(result.pathways)):,} such forests on permuted outcomes, allowing for each "
-            "set's size and correlation.",
-            methods.ADJUSTED,
-        ]
+        return [*sentences, fast_test_sentence(result), methods.ADJUSTED]
     if not chosen.permutations:
         return [*sentences, "No significance test was run."]
     further = f" ({chosen.leading_permutations:,} for the leading sets)" * bool(chosen.leading_permutations)
@@ -124,3 +117,12 @@ def _methods(result: Ranking, package: str) -> list[str]:
         f"forests of {chosen.permutation_ntree:,} trees, stopping once {ENOUGH} had scored at least as well.",
         methods.ADJUSTED,
     ]
+
+
+def fast_test_sentence(result: Ranking) -> str:
+    return (
+        "Each set was tested for whether it predicts the outcome, by the correlation of the outcome with the "
+        f"out-of-bag predictions of a forest of {result.facts['test_ntree']:,} trees. One null distribution was "
+        f"pooled from {pool_size(len(result.pathways)):,} such forests on permuted outcomes, allowing for each "
+        "set's size and correlation."
+    )

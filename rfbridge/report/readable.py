@@ -14,7 +14,7 @@ from rfbridge.plots.selection import forest_metric, is_concordance
 from rfbridge.stats.descriptive import c_index
 from rfbridge.stats.outcomes import Classes, Outcome
 
-_FIRST = ("#", "pathway", "classifier", "padj", "pval")
+_FIRST = ("#", "pathway", "classifier", "padj", "specific_padj", "score", "pval")
 _OUT_OF_BAG = {
     "classes": "The out-of-bag error is the share of samples that those trees put in the wrong class.",
     "regression": "The out-of-bag error is how far those trees' predictions are from the measurements.",
@@ -54,9 +54,10 @@ def readable(table: pd.DataFrame, result: Result) -> pd.DataFrame:
     if "direction" in table:
         words = direction_words(outcome)
         table["direction"] = table["direction"].replace({way: f"{way}: {words[way]}" for way in ("up", "down")})
-    first = [
-        name for name in dict.fromkeys([*_FIRST, *scores, "size", "direction", "group", "top_genes"]) if name in table
-    ]
+    wanted = [*_FIRST, *scores, "size", "direction", "group", "top_genes"]
+    if "score" in table:  # the forests' own figures then come last
+        wanted = [*_FIRST[:-1], "direction", "top_genes", "group", "size", "pval", "specific_pval", *scores]
+    first = [name for name in dict.fromkeys(wanted) if name in table]
     return table[[*first, *table.columns.drop(first)]]
 
 

@@ -53,7 +53,14 @@ _IMPORTANCE = {
 def chips(result: Result, row: Mapping[Any, Any]) -> dict[str, str]:
     """The figures in a section's heading, from a row of `readable` pathways."""
     score = "c_index" if "c_index" in row else result.study.y.metrics[0]
-    columns = dict.fromkeys(["padj", "pval", score, *([forest_metric(result)] if isinstance(result, Ranking) else [])])
+    columns = dict.fromkeys(
+        [
+            "padj",
+            "specific_padj" if "specific_padj" in row else "pval",
+            score,
+            *([forest_metric(result)] if isinstance(result, Ranking) else []),
+        ]
+    )
     if score == "c_index":
         columns.pop("oob_error", None)
     figures = {LABELS[column]: number(row[column]) for column in columns if column in row}

@@ -89,6 +89,7 @@ def named(planted):
 def every_kind(planted, rankings, inspections, hunt):
     data = planted.expression, planted.classes, planted.gene_sets
     return {
+        "find": rb.find_pathways(*data, ntree=20, top=2, null_draws=2000, **SMALL),
         "rank": rankings["survival"],
         "hunt": hunt,
         "inspect": inspections["regression"],

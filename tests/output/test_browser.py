@@ -170,7 +170,7 @@ def test_printing_gives_every_row(named, opened):
     assert len(column(page, 2)) == 20
 
 
-@pytest.mark.parametrize("kind", ["rank", "hunt", "inspect", "compare", "enrich"])
+@pytest.mark.parametrize("kind", ["find", "rank", "hunt", "inspect", "compare", "enrich"])
 def test_a_phone_shows_names_with_their_numbers_and_legible_figures(every_kind, opened, kind):
     page = opened(every_kind[kind])
     page.set_viewport_size({"width": 390, "height": 800})

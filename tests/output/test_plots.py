@@ -226,3 +226,13 @@ def test_a_plot_of_what_a_result_lacks_says_what_to_do(rankings, hunt):
         with pytest.raises(rb.InputError, match=advice):
             call()
     assert not pyplot.get_fignums()
+
+
+def test_the_plots_of_find_show_its_scores_and_both_pvalues(every_kind):
+    result = every_kind["find"]
+    ax = rb.plots.scores(result, top=5, ax=Figure().add_subplot())
+    assert sorted(points(ax)[:, 0]) == sorted(result.pathways["score"][:5])
+    assert rows(ax) == list(result.pathways["pathway"][:5])
+    assert key(ax)[0] == "passes both"
+    drawn = points(rb.plots.two_tests(result, ax=Figure().add_subplot()))
+    np.testing.assert_allclose(np.sort(10**-drawn, axis=0), np.sort(result.pathways[["pval", "specific_pval"]], axis=0))

@@ -16,7 +16,7 @@ from rfbridge.report import rank
 from rfbridge.report.page import render, write_report
 from tests.output.conftest import SMALL, everything, small_hunt, texts
 
-KINDS = ["rank", "hunt", "inspect", "compare", "enrich"]
+KINDS = ["find", "rank", "hunt", "inspect", "compare", "enrich"]
 
 
 def tallies(soup):

@@ -79,7 +79,7 @@ def test_the_report_counts_the_samples_left_out_and_names_none(planted, tmp_path
     options = {"samples": table, "where": "hiv=negative", "exclude": ["sim57"]}
     rank(rb.build_study(planted.expression, "status", planted.gene_sets, **options), outdir=tmp_path)
     page, skipped = (tmp_path / "report.html").read_text(encoding="utf-8"), (tmp_path / "skipped.tsv").read_text()
-    assert "3 samples: hiv is positive" in page
+    assert "hiv is positive (3)" in page
     assert all(name in skipped and name not in page for name in ("sim57", "sim58", "sim59", "sim60"))
 
 
