@@ -46,7 +46,7 @@ def two_tests(result: Result, *, ax: Axes | None = None) -> Axes:
     both = (table[["padj", "specific_padj"]] <= REPORTED_FDR).all(axis=1).to_numpy()
     entries = [
         (ax.plot(x[chosen], y[chosen], "o", ms=4, color=colour, alpha=0.7, mew=0, rasterized=len(x) > 1000)[0], words)
-        for chosen, colour, words in ((~both, GREY, "others"), (both, RED, "passes both"))
+        for chosen, colour, words in ((~both, GREY, "does not pass both"), (both, RED, "passes both"))
         if chosen.any()
     ]
     name_axes(ax, "Predicts the outcome (−log₁₀ p)", "Stands out (−log₁₀ p)")
