@@ -15,7 +15,7 @@ from rfbridge.analyses.base import Result
 from rfbridge.analyses.compare import Comparison
 from rfbridge.analyses.enrich import Enrichment
 from rfbridge.analyses.hunt import Hunt
-from rfbridge.analyses.inspect import Inspection, pathway_forest
+from rfbridge.analyses.inspect import Inspection
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.analyses.settings import (
     CompareSettings,
@@ -26,7 +26,7 @@ from rfbridge.analyses.settings import (
     RescoreSettings,
     ValidateSettings,
 )
-from rfbridge.analyses.validate import Validation
+from rfbridge.analyses.validate import Validation, forest_of
 from rfbridge.analyses.views import ranks_table
 from rfbridge.errors import InputError
 from rfbridge.options import Settings, listed, one_of, options_of, split_options
@@ -248,7 +248,7 @@ def pathway_model(run: Run, pathway: str) -> Any:
     """
     from rfbridge.estimators.pathway import fitted_estimator
 
-    study, settings = pathway_forest(opened(run), pathway)
+    study, settings = forest_of(opened(run), pathway)
     return fitted_estimator(study, pathway, settings)
 
 

@@ -85,6 +85,12 @@ def pathway_forest(source: Result, pathway: str) -> tuple[Study, RankSettings]:
     return source.study, replace(source.ranked_with(), ntree=int(ntree))
 
 
+def engine_notes(source: Result, runner: Runner) -> tuple[str, ...]:
+    """A caution, if a run's forests are grown again by other versions of R or its packages."""
+    changed = [key for key, value in source.versions.items() if runner.versions.get(key, value) != value]
+    return (f"The engine differs from the run's ({', '.join(changed)}), so these numbers may too.",) if changed else ()
+
+
 class InspectAnalysis(Analysis[Inspection]):
     result = Inspection
     settings: InspectedSettings
@@ -123,8 +129,6 @@ class InspectAnalysis(Analysis[Inspection]):
         row = ranked_table(self._forests, {name: scored}, self._plan.metric)
         if isinstance(source, Hunt):
             genes = genes.merge(source.genes.drop(columns="effect", errors="ignore"), on="gene", how="left")
-        changed = [key for key, value in source.versions.items() if runner.versions.get(key, value) != value]
-        notes = [f"The engine differs from the run's ({', '.join(changed)}), so these numbers may too."] * bool(changed)
         samples = self.study.expression.index
         return Inspection(
             pathways=row.assign(top_genes=views.top_genes([name], genes)),
@@ -143,7 +147,7 @@ class InspectAnalysis(Analysis[Inspection]):
                 "place": self._place + 1,
                 "of": len(source.pathways),
             },
-            notes=tuple(notes),
+            notes=engine_notes(source, runner),
         )
 
     def _partial(self, explained: Answer) -> pd.DataFrame:

@@ -11,25 +11,28 @@ import pandas as pd
 
 from rfbridge.analyses.base import Analysis, Estimate, Replay, Result, fdr_verdict
 from rfbridge.analyses.groups import gene_effects
-from rfbridge.analyses.inspect import pathway_forest
+from rfbridge.analyses.hunt import Hunt
+from rfbridge.analyses.inspect import Inspection, engine_notes, pathway_forest
 from rfbridge.analyses.rank import ForestPlan
 from rfbridge.analyses.rank_result import replay_options
-from rfbridge.analyses.settings import ValidateSettings
+from rfbridge.analyses.settings import RankSettings, ValidateSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
 from rfbridge.forests.pathways import PathwayForests, predictions_of
-from rfbridge.stats.outcomes import Measurement
+from rfbridge.options import options_of
+from rfbridge.stats.outcomes import Classes, Measurement
 from rfbridge.stats.performance import discrimination, interval
 from rfbridge.stats.pvalues import adjust
 from rfbridge.study.cohort import second_cohort
 from rfbridge.study.model import Study
 from rfbridge.study.sets import constant_genes
-from rfbridge.study.settings import StudySettings
-from rfbridge.text import counted
+from rfbridge.study.settings import SizeSettings, StudySettings
+from rfbridge.text import counted, quoted
 
 METRICS = {"classes": "auc", "survival": "c_index", "regression": "r"}
 METRIC_WORDS = {"auc": "AUC", "c_index": "C-index", "r": "correlation"}
+CHANCE = {"auc": 0.5, "c_index": 0.5, "r": 0.0}
 LEAST_FOUND = 0.5
 RANDOM_NTREE = 100
 SHUFFLES = 9999
@@ -59,44 +62,70 @@ class Validation(Result):
     genes: pd.DataFrame
     random_sets: pd.DataFrame
 
+    @property
+    def metric(self) -> str:
+        return METRICS[self.first.y.kind]
+
+    def ranked_with(self) -> RankSettings:
+        """The settings with which `rank_pathways` grows these forests on the ``first`` cohort."""
+        return RankSettings.from_record(self.facts["ranked_with"])
+
     def replay(self) -> Replay:
-        return (
-            "validate",
-            {
-                "outcome": self.first.y.kind,
-                "first_samples": len(self.first.expression),
-                "seed": self.facts["forest_seed"],
-            },
-            self.facts["forest"],
-        )
+        ranked = self.ranked_with()
+        chosen = {"outcome": self.first.y.kind, "first_samples": len(self.first.expression), "seed": ranked.seed}
+        return "validate", chosen, replay_options(self.first, ranked)
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
         columns = ["pathway", "size", "genes_found", "metric", "value", "low", "high", "padj", "random_median"]
-        return self.pathways[columns].dropna(axis=1, how="all").head(rows)
+        return self.pathways[columns if self.study.outcome else columns[:3]].dropna(axis=1, how="all").head(rows)
 
     def findings(self) -> list[str]:
         table = self.pathways
         if self.study.outcome is None:
             return [
-                "With no outcome there is nothing to test: predictions holds those of "
-                f"{counted(len(table), 'pathway')}.",
+                "With no outcome there is nothing to test. The predictions table holds what the forests of "
+                f"{counted(len(table), 'pathway')} say of {counted(len(self.study.expression), 'new sample')}.",
                 *self.notes,
             ]
-        first, words = table.iloc[0], METRIC_WORDS[table["metric"].iloc[0]]
+        first, words = table.iloc[0], METRIC_WORDS[self.metric]
         sentences = [
             *fdr_verdict(table, self.study),
-            f"The run's first pathway, {first['pathway']}, reaches {words} {first['value']:.2f} in the new cohort (95% "
-            f"interval {first['low']:.2f} to {first['high']:.2f}), where chance is "
-            f"{0 if words == 'correlation' else 0.5}.",
+            f"The first pathway tried, {first['pathway']}, has {words} {first['value']:.2f} in the new cohort (95% "
+            f"interval {first['low']:.2f} to {first['high']:.2f}), where chance is {CHANCE[self.metric]:g}.",
         ]
         if len(self.random_sets):
-            best = int((table["random_as_good"] == 0).sum())
+            shares = table["random_as_good"].dropna()
             sentences.append(
                 f"Random sets of the same sizes reach a median of {self.random_sets['value'].median():.2f}, and "
-                f"{best:,} of the {len(table):,} pathways beat all of their own {self.settings.random_sets:,}. A "
-                "pathway that random sets match predicts the outcome, but no better than other genes do."
+                f"{(shares == 0).sum():,} of {counted(len(shares), 'pathway')} beat all {self.settings.random_sets:,} "
+                "of their own. A pathway that random sets match does no better than other genes."
             )
         return [*sentences, *self.notes]
+
+
+def forest_of(source: Result, pathway: str) -> tuple[Study, RankSettings]:
+    """As `pathway_forest`, and also for the results that grew such a forest again."""
+    if not isinstance(source, Inspection | Validation):
+        return pathway_forest(source, pathway)
+    source.require_pathway(pathway)
+    if isinstance(source, Inspection):
+        return source.study, source.settings
+    ntree = source.pathways.set_index("pathway")["ntree"][pathway]
+    return source.first, replace(source.ranked_with(), ntree=int(ntree))
+
+
+def shuffle_test(study: Study, predicted: list[np.ndarray], seed: int) -> np.ndarray:
+    """One-sided p-values of fixed predictions, in the columns of `Outcome.residuals`, against shuffled outcomes."""
+    design, outcome = study.design, study.y
+    if not isinstance(outcome, Measurement):  # ranks make the test that of the AUC, or a log-rank test for trend
+        predicted = [pd.DataFrame(one).rank().to_numpy() for one in predicted]
+    predictors = np.column_stack([design.adjusted(one).ravel() for one in predicted])
+    residuals, random = outcome.residuals()[0], np.random.default_rng(seed)
+    observed, as_good = residuals.ravel() @ predictors, np.zeros(len(predicted))
+    for count in np.diff(np.linspace(0, SHUFFLES, 21).astype(int)):
+        shuffled = residuals[design.random_shuffles(random, count)].reshape(count, -1) @ predictors
+        as_good += (shuffled >= observed - 1e-9 * np.abs(observed)).sum(axis=0)
+    return (as_good + 1) / (SHUFFLES + 1)
 
 
 class ValidateAnalysis(Analysis[Validation]):
@@ -107,9 +136,12 @@ class ValidateAnalysis(Analysis[Validation]):
         self, source: Result, expression: Any, outcome: Any, settings: ValidateSettings, reading: StudySettings
     ) -> None:
         self.settings, self.starts_from = settings, (source,)
+        if reading.pick("min_size", "max_size") != SizeSettings().record():
+            raise InputError("The run has already chosen its sets, so --min-size and --max-size do not apply here.")
         names = list(dict.fromkeys(settings.pathways or source.pathways["pathway"].head(settings.top)))
-        forests = {name: pathway_forest(source, name) for name in names}
-        first, self._ranked = forests[names[0]]
+        forests = {name: forest_of(source, name) for name in names}
+        first, ranked = forests[names[0]]
+        self._ranked = RankSettings(**ranked.pick(*options_of(RankSettings)))
         self._ntree = {name: ForestPlan.of(ranked, first).ntree for name, (_, ranked) in forests.items()}
         first = replace(first, gene_sets={name: first.gene_sets[name] for name in names})
         study, self._found = second_cohort(first, expression, outcome, reading)
@@ -120,6 +152,7 @@ class ValidateAnalysis(Analysis[Validation]):
                 f"The new cohort lacks over half the genes of every pathway tried; it has {len(self._found):,} of the "
                 f"run's {first.expression.shape[1]:,}. If it names its genes another way, map them with --chip."
             )
+        self.facts = {"genes_read": len(self._found)}
         self._names = [name for name in names if name not in lost]
         self._random = self._random_sets(first) if study.outcome is not None else {}
         kept = {name: first.gene_sets[name] for name in self._names}
@@ -175,41 +208,41 @@ class ValidateAnalysis(Analysis[Validation]):
             predictions=pd.concat([self._predictions(name, answers[name]) for name in names], ignore_index=True),
             genes=self._genes(),
             random_sets=random,
-            study=study,
-            first=replace(first, gene_sets=study.gene_sets),
+            study=study.sets_only(),
+            first=replace(first, gene_sets=study.gene_sets).sets_only(),
             settings=self.settings,
-            facts={
-                "forest_seed": self._ranked.seed,
-                "forest": {
-                    name: np.asarray(value).tolist() for name, value in replay_options(first, self._ranked).items()
-                },
-            },
-            notes=tuple(self._notes()),
+            facts={"ranked_with": self._ranked.record()},
+            notes=(*self._notes(), *engine_notes(self.starts_from[0], runner)),
         )
 
     def _notes(self) -> Iterator[str]:
+        if isinstance(self.starts_from[0], Hunt):
+            yield "A hunt has no forest for each pathway, so each got the one that a ranking would grow on its cohort."
+        if self._first.design.subjects is not None:
+            yield (
+                "The run's forests held out whole subjects to score themselves. Here each is grown with the same "
+                "settings on all the samples of the first cohort."
+            )
+        outcome = self.study.outcome
+        if outcome is None:
+            return
         if self._first.design.covariates is not None and self.study.design.covariates is None:
             yield "The run went beyond covariates and this cohort does not, so its figures include what those explain."
-        if self.study.outcome is not None and self.settings.random_sets and not self._random:
-            yield "The run holds too few other genes to draw random sets from."
+        if isinstance(outcome, Classes) and not outcome.counts.all():
+            absent = quoted(level for level, count in zip(outcome.levels, outcome.counts, strict=True) if not count)
+            yield f"The new cohort has no sample of {absent}, so the AUC is the mean over the other classes."
+        alone = len(self._names) - len({name for name, _ in self._random.values()})
+        if self.settings.random_sets and alone:
+            yield f"The run holds too few other genes to draw random sets for {counted(alone, 'pathway')}."
 
     def _scores(self, answers: list[Answer]) -> pd.DataFrame:
-        """``value low high pval padj``. The test shuffles the new outcome against the fixed predictions."""
+        """``value low high pval padj``."""
         design, outcome, columns = self.study.design, self.study.outcome, ["value", "low", "high", "pval", "padj"]
         if outcome is None:
             return pd.DataFrame(np.nan, range(len(answers)), columns)
         weights = np.column_stack([np.ones(design.n), design.random_bootstraps(self.settings.seed)])
         draws = [discrimination(outcome, answer, weights) for answer in answers]
-        predicted = [predictions_of(answer) for answer in answers]
-        if not isinstance(outcome, Measurement):  # ranks make the test that of the AUC, or a log-rank test for trend
-            predicted = [pd.DataFrame(one).rank().to_numpy() for one in predicted]
-        predictors = np.column_stack([design.adjusted(one).ravel() for one in predicted])
-        residuals, random = outcome.residuals()[0], np.random.default_rng(self.settings.seed)
-        observed, as_good = residuals.ravel() @ predictors, np.zeros(len(answers))
-        for count in np.diff(np.linspace(0, SHUFFLES, 21).astype(int)):
-            shuffled = residuals[design.random_shuffles(random, count)].reshape(count, -1) @ predictors
-            as_good += (shuffled >= observed - 1e-9 * np.abs(observed)).sum(axis=0)
-        pvalues = (as_good + 1) / (SHUFFLES + 1)
+        pvalues = shuffle_test(self.study, [predictions_of(answer) for answer in answers], self.settings.seed)
         rows = [(one[0], *interval(one[1:])) for one in draws]
         return pd.DataFrame(np.column_stack([rows, pvalues, adjust(pvalues)]), columns=columns)
 
@@ -225,7 +258,7 @@ class ValidateAnalysis(Analysis[Validation]):
         table = self.study.members()
         table["fill"] = table["gene"].map(self.study.expression.iloc[0]).mask(table["found"])
         table["first_effect"] = table["gene"].map(gene_effects(self._first))
-        table["effect"] = (
-            table["gene"].map(gene_effects(self.study)).where(table["found"]) if self.study.outcome else np.nan
-        )
-        return table
+        outcome = self.study.outcome
+        if outcome is None or (isinstance(outcome, Classes) and not outcome.counts[1]):  # effects are of that class
+            return table.assign(effect=np.nan)
+        return table.assign(effect=table["gene"].map(gene_effects(self.study)).where(table["found"]))

@@ -37,8 +37,10 @@ from rfbridge.study.settings import StudySettings
 from rfbridge.text import quoted
 
 
-def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings) -> Study:
-    """Read, align and check the inputs, which are never changed."""
+def assemble_study(
+    expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings, like: Design | None = None
+) -> Study:
+    """Read, align and check the inputs, which are never changed. ``like`` is as for `prepared`."""
     survival = isinstance(outcome, Survival)
     if survival and settings.task is not None:
         raise InputError("--task does not apply to a survival outcome. Leave it out.")
@@ -104,7 +106,8 @@ def assemble_study(expression: Any, outcome: Any, gene_sets: Any, settings: Stud
         preprocessing=replace(done, summed=rule == "sum"),
         **ledger.fields(),
     )
-    return prepared(study.naming(sets), design, counts=counts, outcome_columns=[column.name for column in columns])
+    outcome_columns = [column.name for column in columns]
+    return prepared(study.naming(sets), design, counts=counts, outcome_columns=outcome_columns, like=like)
 
 
 def _sample_table(source: Any, wanted: list[str], ledger: Ledger) -> Annotations:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,20 +11,17 @@ import pandas as pd
 
 from rfbridge.errors import InputError
 from rfbridge.io.cells import fold
-from rfbridge.stats.gene_tests import standardised
 from rfbridge.stats.outcomes import Classes, Outcome
 from rfbridge.study.build import assemble_study
 from rfbridge.study.model import Study
-from rfbridge.study.names import sample_key
 from rfbridge.study.outcome import Survival
-from rfbridge.study.sets import NOTE_PREFIX, constant_genes
+from rfbridge.study.overlap import refuse_known_samples
+from rfbridge.study.overview import ASSOCIATED, outcome_pvalue
+from rfbridge.study.sets import NOTE_PREFIX, Sets, constant_genes
 from rfbridge.study.settings import StudySettings
 from rfbridge.text import counted, quoted
 
 _FEWEST_SAMPLES = 6
-_ENOUGH_GENES = 50
-_SAME_SAMPLE = 0.9
-_GENERIC_NAME = re.compile(r"[a-z_ .-]*\d{1,4}", re.IGNORECASE)
 
 
 def second_cohort(first: Study, expression: Any, outcome: Any, settings: StudySettings) -> tuple[Study, pd.Index]:
@@ -34,7 +30,7 @@ def second_cohort(first: Study, expression: Any, outcome: Any, settings: StudySe
     Each gene is mapped by rank onto its values in the first cohort, which undoes any change of platform or scale that
     keeps the samples' order. A gene that is absent, or constant, gets the first cohort's median.
     """
-    genes = first.expression.columns
+    genes = [*first.expression.columns, *_other_names(first)]
     if isinstance(expression, Study):
         if outcome is not None or settings != StudySettings():
             raise InputError("A Study already has its outcome and input options: give those to build_study.")
@@ -46,30 +42,88 @@ def second_cohort(first: Study, expression: Any, outcome: Any, settings: StudySe
                 f"The run's outcome is {first.y.describe()}. Give the new cohort one of the same kind, or none."
             )
         changes: dict[str, Any] = {"task": settings.task or task, "min_size": 1, "max_size": None}
-        study = assemble_study(expression, outcome, {"genes": list(genes)}, replace(settings, **changes))
+        study = assemble_study(expression, outcome, {"genes": list(genes)}, replace(settings, **changes), first.design)
     if len(study.expression) < _FEWEST_SAMPLES:
         raise InputError(
             f"A cohort is put on the run's scale by its own spread, which takes at least {_FEWEST_SAMPLES} samples."
         )
-    constant = set(constant_genes(study.expression))
-    own = {
-        gene: next((column for column in study.columns_of_genes[gene] if column not in constant), None)
-        for gene in genes
-    }
-    found = genes[[column is not None for column in own.values()]]
-    new = study.expression[[own[gene] for gene in found]].set_axis(found, axis=1)
-    _refuse_known_samples(first.expression[found], new)
+    if first.design.comparison == "within" and study.outcome and _between_subjects(study):
+        raise InputError(
+            "The run compared samples within each subject, and the new cohort's outcome never varies within one. To "
+            "try the forests all the same, keep one sample of each subject and leave out --subject."
+        )
+    return _on_first_scale(first, study)
 
-    table = pd.DataFrame(np.tile(first.expression.median(), (len(new), 1)), new.index, genes)
-    table[found] = _onto(new.rank().to_numpy(), np.sort(first.expression[found].to_numpy(), axis=0))
-    notes = (
+
+def _between_subjects(study: Study) -> bool:
+    return study.design.subjects is not None and study.design.comparison == "between"
+
+
+def _other_names(first: Study) -> Sets:
+    """The names that stand for columns with other labels, as ``A`` does for ``A /// B`` or ``A [probe]``."""
+    return {name: genes for name, genes in (first.aliases | first.columns_of_genes).items() if set(genes) - {name}}
+
+
+def _own_columns(first: Study, study: Study) -> dict[str, str]:
+    """For each gene of the first cohort, a column of the second that varies and goes by its label or an alias."""
+    usable = set(study.expression.columns.difference(constant_genes(study.expression)))
+    names = {gene: [gene] for gene in first.expression.columns}
+    for alias, genes in _other_names(first).items():
+        for gene in filter(names.__contains__, genes):
+            names[gene].append(alias)
+    columns = {
+        gene: [column for name in own for column in study.columns_of_genes[name] if column in usable]
+        for gene, own in names.items()
+    }
+    return {gene: own[0] for gene, own in columns.items() if own}
+
+
+def _on_first_scale(first: Study, study: Study) -> tuple[Study, pd.Index]:
+    genes, own = first.expression.columns, _own_columns(first, study)
+    found = genes[genes.isin(own)]
+    old, new = first.expression[found], study.expression[list(own.values())].set_axis(found, axis=1)
+    namesakes = refuse_known_samples(old, new, first.design.units)
+    values = np.tile(first.expression.median(), (len(new), 1))
+    values[:, genes.isin(own)] = _onto(new.rank().to_numpy(), np.sort(old.to_numpy(), axis=0))
+    notes = [
         *(note for note in study.notes if not note.startswith(NOTE_PREFIX)),
         f"The new cohort has {len(found):,} of the run's {counted(len(genes), 'gene')}. Each was mapped by rank onto "
-        "its values in the first cohort, and any other was given its median there.",
+        "its values in the first cohort."
+        + (" The others were given their medians there." if len(own) < len(genes) else ""),
+        *_cautions(first, study, namesakes),
+    ]
+    cohort = replace(
+        study,
+        expression=pd.DataFrame(values, new.index, genes, copy=False),
+        outcome=study.outcome and _like(first.y, study.y),
+        gene_sets=first.gene_sets,
+        aliases={},
+        named_sets=first.gene_sets,
+        columns_of_genes=dict.fromkeys(genes.difference(found), ()),
+        notes=tuple(notes),
     )
-    parts: dict[str, Any] = {"gene_sets": first.gene_sets, "aliases": {}, "named_sets": {}, "notes": notes}
-    parts["columns_of_genes"] = dict.fromkeys(genes.difference(found), ())
-    return replace(study, expression=table, outcome=study.outcome and _like(first.y, study.y), **parts), found
+    if cohort.outcome is None and cohort.overview is not None:  # With no test, nothing can be confounded.
+        cohort = replace(cohort, overview=replace(cohort.overview, confounding=[]))
+    return cohort, found
+
+
+def _cautions(first: Study, study: Study, namesakes: list[str]) -> Iterator[str]:
+    if namesakes:
+        yield (
+            f"Both cohorts use {counted(len(namesakes), 'sample name')}, such as {namesakes[0]!r}. The values differ, "
+            "so these were taken as different samples."
+        )
+    if first.design.comparison == "within":
+        yield (
+            "Each gene was centred on its subject's mean, as in the run."
+            if study.design.subjects is not None
+            else "The run's forests learnt from differences within subjects, and here they meet single samples."
+        )
+    depth = study.overview.samples.get("depth", []) if study.overview else []
+    if study.outcome is None or len(depth) != study.design.n:
+        return
+    if outcome_pvalue(study.design, study.outcome, np.log1p(depth)[:, None]) < ASSOCIATED:
+        yield "Sequencing depth goes with the new outcome, and may account for some of what the forests find."
 
 
 def _onto(ranks: np.ndarray, ordered: np.ndarray) -> np.ndarray:
@@ -97,24 +151,3 @@ def _like(first: Outcome, outcome: Outcome) -> Outcome:
     return Classes(
         outcome.name, np.array([codes[fold(level)] for level in outcome.levels], np.int32)[outcome.codes], first.levels
     )
-
-
-def _refuse_known_samples(old: pd.DataFrame, new: pd.DataFrame) -> None:
-    """By their values or by name. A name as common as ``sample1`` counts only if the values agree somewhat too."""
-    step = math.ceil(old.shape[1] / 2000)
-    before, after = (standardised(standardised(table.to_numpy()[:, ::step]).T) for table in (old, new))
-    exact, places = (
-        {row.tobytes() for row in old.to_numpy()},
-        {sample_key(name): at for at, name in enumerate(old.index)},
-    )
-    enough, known = len(before) >= _ENOUGH_GENES, []
-    for name, values, profile in zip(new.index, new.to_numpy(), after.T, strict=True):
-        alike, twin = profile @ before / len(before), places.get(sample_key(name))
-        named = twin is not None and (not _GENERIC_NAME.fullmatch(name) or alike[twin] > (0.6 if enough else 0.98))
-        if named or (enough and alike.max() > _SAME_SAMPLE) or (len(values) > 4 and values.tobytes() in exact):
-            known.append(name)
-    if known:
-        raise InputError(
-            f"{counted(len(known), 'sample')} of the new cohort were in the first, by name or by their values: "
-            f"{quoted(known)}. The forests have seen those, so leave them out with --exclude."
-        )

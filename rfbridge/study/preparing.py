@@ -13,7 +13,7 @@ from rfbridge.io.cells import fold, identifiers
 from rfbridge.stats.outcomes import Measurement
 from rfbridge.study.counts import LEAST_READS, enough_samples, normalization_for
 from rfbridge.study.covariates import as_covariate, subject_design, varies_within, with_covariates
-from rfbridge.study.design import codes_of
+from rfbridge.study.design import Design, codes_of
 from rfbridge.study.model import Study
 from rfbridge.study.overview import look_at, outcome_pvalue
 from rfbridge.study.samples import Column
@@ -27,11 +27,17 @@ _COMPARISONS = {
 }
 
 
-def prepared(study: Study, columns: Sequence[Column], *, counts: bool, outcome_columns: Collection[str]) -> Study:
-    """``columns`` are those of `StudySettings.design_columns`. Every sample's genes are treated alike."""
+def prepared(
+    study: Study, columns: Sequence[Column], *, counts: bool, outcome_columns: Collection[str], like: Design | None
+) -> Study:
+    """``columns`` are those of `StudySettings.design_columns`. Every sample's genes are treated alike.
+
+    A second cohort is prepared ``like`` the design of the first, and its own outcome then decides nothing about its
+    values: no reads are dropped, and genes are centred on their subjects only if those of the first were.
+    """
     flags = [flag for flag, _ in study.settings.design_columns()]
     if "--subject" in flags:
-        study = _with_subjects(study, columns[0])
+        study = _with_subjects(study, columns[0], describe=like is None)
     adjust = [_analysed(column, study) for flag, column in zip(flags, columns, strict=True) if flag == "--adjust"]
     if covariates := [as_covariate(column) for column in adjust]:
         names = ", ".join(covariate.describe() for covariate in covariates)
@@ -41,18 +47,21 @@ def prepared(study: Study, columns: Sequence[Column], *, counts: bool, outcome_c
         )
     depth = study.expression.to_numpy().sum(axis=1) if counts else None
     if counts:
-        study = _normalised(study)
+        study = _normalised(study, thin=like is None)
     table = study.samples.drop(columns=list(outcome_columns), errors="ignore")
     overview, notes = look_at(study.expression, table, study.outcome, study.design, study.settings, depth)
     study = replace(study, overview=overview).noting(*notes)
-    return _adjusted(study) if covariates or study.design.comparison == "within" else study
+    design = study.design
+    if like is not None and design.subjects is not None:
+        design = replace(design, comparison=like.comparison)
+    return _adjusted(study, design) if covariates or design.comparison == "within" else study
 
 
 def _analysed(column: Column, study: Study) -> Column:
     return replace(column, texts=column.texts[study.expression.index])
 
 
-def _with_subjects(study: Study, column: Column) -> Study:
+def _with_subjects(study: Study, column: Column, *, describe: bool) -> Study:
     def subjects() -> np.ndarray:
         return codes_of([fold(text) for text in identifiers(_analysed(column, study).texts)])
 
@@ -65,15 +74,17 @@ def _with_subjects(study: Study, column: Column) -> Study:
     design = subject_design(column.name, subjects(), study.outcome)
     if design.subjects is None:
         return study.noting(f"By {column.name!r}, every sample is from a different subject.")
+    source = f"By {column.name!r}, the samples come from {counted(len(design.first_samples), 'subject')}"
     return replace(study, design=design).noting(
-        f"By {column.name!r}, the samples come from {counted(len(design.first_samples), 'subject')}, and no sample is "
-        f"predicted by a tree that saw its subject. {_COMPARISONS[design.comparison]}"
+        f"{source}, and no sample is predicted by a tree that saw its subject. {_COMPARISONS[design.comparison]}"
+        if describe
+        else f"{source}, which stay whole in every interval and test."
     )
 
 
-def _normalised(study: Study) -> Study:
+def _normalised(study: Study, *, thin: bool) -> Study:
     def depth_pvalue(depth: np.ndarray) -> float:
-        return 1 if study.outcome is None else outcome_pvalue(study.design, study.outcome, depth[:, None])
+        return outcome_pvalue(study.design, study.outcome, depth[:, None]) if thin and study.outcome else 1
 
     counts = study.expression
     normalization = normalization_for(counts, depth_pvalue)
@@ -107,17 +118,16 @@ def _normalised(study: Study) -> Study:
     return study.noting(*sentences).without_genes(scarce, "too few reads")
 
 
-def _adjusted(study: Study) -> Study:
-    design, table = study.design, study.expression
+def _adjusted(study: Study, design: Design) -> Study:
+    table = study.expression
     values = design.adjusted(table.to_numpy())
     values[:, np.abs(values).max(axis=0) <= 1e-10 * np.abs(table.to_numpy()).max(axis=0)] = 0  # only rounding is left
     study = replace(study, expression=pd.DataFrame(values, table.index, table.columns, copy=False)).with_sizes()
     if not isinstance(outcome := study.outcome, Measurement):
         return study
     remainder = design.adjusted(outcome.values[:, None])[:, 0]
-    study = replace(
-        study, outcome=replace(outcome, values=remainder), design=replace(design, fitted=outcome.values - remainder)
-    )
+    design = replace(study.design, fitted=outcome.values - remainder)
+    study = replace(study, outcome=replace(outcome, values=remainder), design=design)
     return study.noting(
         f"The measurement {outcome.name!r} was adjusted as the genes were, so forests predict what remains of it."
     )
