@@ -81,10 +81,13 @@ def pathway_forest(source: Result, pathway: str) -> tuple[Study, RankSettings]:
     source.require_pathway(pathway)
     if isinstance(source, Hunt):
         return with_unscored_genes(source.study), RankSettings(seed=source.settings.seed)
+    return source.study, grown_with(source.settings, source, pathway)
+
+
+def grown_with(settings: RankSettings, source: Result, pathway: str) -> RankSettings:
+    """Just the settings that a ranking has, with the trees that this pathway's forest had."""
     ntree = source.pathways.loc[source.pathways["pathway"] == pathway, "ntree"].iloc[0]
-    return source.study, replace(
-        RankSettings(**source.settings.pick(*(item.name for item in fields(RankSettings)))), ntree=int(ntree)
-    )
+    return replace(RankSettings(**settings.pick(*(item.name for item in fields(RankSettings)))), ntree=int(ntree))
 
 
 def engine_notes(source: Result, runner: Runner) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ import pandas as pd
 from rfbridge.analyses.base import Analysis, Estimate, Replay, Result, fdr_verdict
 from rfbridge.analyses.groups import gene_effects
 from rfbridge.analyses.hunt import Hunt
-from rfbridge.analyses.inspect import Inspection, engine_notes, pathway_forest
+from rfbridge.analyses.inspect import Inspection, engine_notes, grown_with, pathway_forest
 from rfbridge.analyses.rank import ForestPlan
 from rfbridge.analyses.rank_result import replay_options
 from rfbridge.analyses.settings import RankSettings, ValidateSettings
@@ -20,7 +20,6 @@ from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
 from rfbridge.forests.pathways import PathwayForests, predictions_of
-from rfbridge.options import options_of
 from rfbridge.stats.outcomes import Classes, Measurement
 from rfbridge.stats.performance import discrimination, interval
 from rfbridge.stats.pvalues import adjust
@@ -109,9 +108,8 @@ def forest_of(source: Result, pathway: str) -> tuple[Study, RankSettings]:
         return pathway_forest(source, pathway)
     source.require_pathway(pathway)
     if isinstance(source, Inspection):
-        return source.study, source.settings
-    ntree = source.pathways.set_index("pathway")["ntree"][pathway]
-    return source.first, replace(source.ranked_with(), ntree=int(ntree))
+        return source.study, grown_with(source.settings, source, pathway)
+    return source.first, grown_with(source.ranked_with(), source, pathway)
 
 
 def shuffle_test(study: Study, predicted: list[np.ndarray], seed: int) -> np.ndarray:
@@ -140,8 +138,7 @@ class ValidateAnalysis(Analysis[Validation]):
             raise InputError("The run has already chosen its sets, so --min-size and --max-size do not apply here.")
         names = list(dict.fromkeys(settings.pathways or source.pathways["pathway"].head(settings.top)))
         forests = {name: forest_of(source, name) for name in names}
-        first, ranked = forests[names[0]]
-        self._ranked = RankSettings(**ranked.pick(*options_of(RankSettings)))
+        first, self._ranked = forests[names[0]]
         self._ntree = {name: ForestPlan.of(ranked, first).ntree for name, (_, ranked) in forests.items()}
         first = replace(first, gene_sets={name: first.gene_sets[name] for name in names})
         study, self._found = second_cohort(first, expression, outcome, reading)

@@ -260,13 +260,16 @@ def test_the_runs_own_options_reach_the_forests(first, second, rscript, tmp_path
     assert_replays(tmp_path, rscript)
 
 
-def test_inspections_hunts_validations_and_studies_are_accepted(runs, first, second):
+def test_every_run_with_forests_is_accepted_and_so_is_a_study(runs, first, second):
     run, study = runs["survival"], rb.build_study(second.expression, second.survival, second.gene_sets)
     expected = validate(run, second.expression, second.survival)
     for source in (run.inspect("PLANTED_1", partial=0, importance_ntree=5, jobs=1), expected):
         np.testing.assert_array_equal(scores(validate(source, study, pathways=None)), scores(expected))
     hunt = rb.hunt_pathways(run.study, ntree=10, replicates=12, genes_per_forest=30, null_draws=100, jobs=1)
     assert_model_agrees(hunt, validate(hunt, study))
+    found = rb.find_pathways(run.study, ntree=20, top=0, null_draws=100, jobs=1)
+    model = assert_model_agrees(found, validate(found, study))
+    assert model.oob_error_ == found.pathways.set_index("pathway")["oob_error"]["PLANTED_1"]
     with pytest.raises(rb.InputError, match="made by `enrich`"):
         validate(rb.enrich_pathways(run.study, method="random-set"), study)
 
