@@ -17,9 +17,10 @@ _ACCESSION = re.compile(r"[1-9]\d{4}|^(TCGA|TARGET|GTEX)\W", re.IGNORECASE)
 _MOST_GENES = 2000
 _FEWEST_GENES = 5
 _MOST_DIMENSIONS = 30
-# The least correlation with the nearest old sample, and the most chance that it would stand out so from the next.
-_RENAMED = (0.8, 1e-6)
-_SAME_NAME = (0.5, 1e-3)
+# The least correlation that is proof by itself, and the most chance that a match would stand out so from the next.
+_RENAMED = (0.93, 1e-6)
+_SAME_NAME = (0.85, 1e-3)
+_ALIKE = 0.5
 
 
 def refuse_known_samples(old: pd.DataFrame, new: pd.DataFrame, subjects: np.ndarray) -> list[str]:
@@ -48,7 +49,8 @@ def _copies(old: np.ndarray, new: np.ndarray, subjects: np.ndarray, twins: np.nd
     """Which new samples are far nearer to one old subject than to any other. Being of one class is not enough.
 
     Among unrelated points in d dimensions, the two least squared distances have a ratio below r with chance r^(d/2).
-    Genes are correlated, so they count as half as many dimensions.
+    Genes are correlated, so they count as half as many dimensions. Two unusual samples can stand out like that too,
+    so a looser match counts only if at least three samples, and a tenth of the smaller cohort, have one.
     """
     genes = old.shape[1]
     distances = np.maximum(1 - standardised(new.T).T @ standardised(old.T) / genes, 0)
@@ -56,4 +58,6 @@ def _copies(old: np.ndarray, new: np.ndarray, subjects: np.ndarray, twins: np.nd
     following = np.where(subjects == subjects[nearest, None], np.inf, distances).min(axis=1)
     chance = (least / np.maximum(following, 1e-9)) ** (min(genes / 2, _MOST_DIMENSIONS) / 2)
     correlation, rarity = np.where((twins == nearest)[:, None], _SAME_NAME, _RENAMED).T
-    return (1 - least > correlation) & (chance < rarity)
+    alike = (1 - least > _ALIKE) & (chance < rarity)
+    many = len(set(nearest[alike])) >= max(3, min(len(old), len(new)) / 10)
+    return alike if many else alike & (1 - least > correlation)
