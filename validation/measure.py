@@ -33,6 +33,6 @@ def rfbridge(*arguments):
 
 
 def processor_seconds():
-    """Of this process and its workers. Unlike the clock, it leaves out whatever else the machine is doing."""
+    """Of this process and its workers, ended ones too. Unlike the clock, it leaves out the machine's other work."""
     this = psutil.Process()
-    return sum(sum(process.cpu_times()[:2]) for process in [this, *this.children(recursive=True)])
+    return sum(sum(process.cpu_times()[:4]) for process in [this, *this.children(recursive=True)])
