@@ -26,3 +26,7 @@ from rfbridge.plots.samples import pca as pca
 from rfbridge.plots.samples import predictions as predictions
 from rfbridge.plots.samples import proximity as proximity
 from rfbridge.plots.samples import sequencing_depth as sequencing_depth
+from rfbridge.plots.validation import effects as effects
+from rfbridge.plots.validation import new_predictions as new_predictions
+from rfbridge.plots.validation import performance as performance
+from rfbridge.plots.validation import roc as roc

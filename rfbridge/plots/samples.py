@@ -13,7 +13,7 @@ from rfbridge.analyses.base import Result
 from rfbridge.analyses.groups import signature
 from rfbridge.errors import InputError
 from rfbridge.options import one_of
-from rfbridge.plots.selection import chosen_pathway, inside, require
+from rfbridge.plots.selection import chosen_pathway, in_second_cohort, inside, require
 from rfbridge.plots.style import (
     BLUE,
     INK,
@@ -108,9 +108,9 @@ def predictions(result: Result, pathway: str | None = None, *, ax: Axes | None =
 
 
 def _risks(result: Result, pathway: str | None) -> tuple[str, np.ndarray]:
-    require(result, "rank", "inspect", "hunt", "enrich")
+    require(result, "rank", "inspect", "hunt", "enrich", "validate")
     if "predictions" in result.tables():
-        name, table = inside(result, "predictions", pathway)
+        name, table = (in_second_cohort if result.kind == "validate" else inside)(result, "predictions", pathway)
         return name, table["risk"].to_numpy()
     name, study = chosen_pathway(result, pathway), result.study
     folds = study.design.folds(result.settings.record()["seed"], study.y.groups(), RISK_FOLDS, 1)[:, 0]
@@ -119,6 +119,8 @@ def _risks(result: Result, pathway: str | None) -> tuple[str, np.ndarray]:
 
 def kaplan_meier(result: Result, pathway: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Kaplan-Meier curves of the samples above and below the median out-of-bag risk. Ticks mark censoring.
+
+    A validation's risk is what the first cohort's forest predicts for the new samples.
 
     A hunt or an enrichment test has no forest for one pathway. Its risk is a weighted sum of the pathway's genes, with
     the weights learnt by 10-fold cross-validation. There is no log-rank p-value, as it would ignore that the pathway

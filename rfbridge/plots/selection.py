@@ -49,6 +49,13 @@ def inside(result: Result, table: str, pathway: str | None) -> tuple[str, pd.Dat
     return name, rows.drop(columns="pathway")
 
 
+def in_second_cohort(result: Result, table: str, pathway: str | None) -> tuple[str, pd.DataFrame]:
+    """A pathway's name, and its rows of a validation's ``genes`` or ``predictions``."""
+    require(result, "validate")
+    name, rows = chosen_pathway(result, pathway), result.tables()[table]
+    return name, rows[rows["pathway"] == name].drop(columns="pathway")
+
+
 def looked_into(result: Result, top: int) -> list[str]:
     """The first pathways whose genes have scores."""
     names = result.pathways["pathway"]

@@ -12,6 +12,7 @@ from rfbridge.analyses.compare import Comparison
 from rfbridge.analyses.enrich import Enrichment
 from rfbridge.analyses.hunt import Hunt
 from rfbridge.analyses.inspect import Inspection
+from rfbridge.analyses.validate import Validation
 from rfbridge.report.privacy import sample_reasons
 
 _MOST_REASONS = 8
@@ -106,6 +107,6 @@ def tallies(result: Result, genes: pd.DataFrame) -> list[Tally]:
     found = [_samples(result)]
     if not picked:
         found.append(_tally("Gene sets", Part(len(result.study.gene_sets), "analysed"), *_by_reason(sets)))
-    if not isinstance(result, Inspection):
+    if not isinstance(result, Inspection | Validation):
         found.append(_rows(result, dropped))
     return [*found, _members(genes, dropped)] if result.study.named_sets else found

@@ -52,6 +52,12 @@ MEANINGS = {
 LABELS = {
     "size": "Genes used",
     "ntree": "Trees",
+    "genes_found": "Genes found",
+    "random_median": "Random sets",
+    "random_as_good": "Share as good",
+    "first_effect": "First cohort",
+    "new_effect": "New cohort",
+    "fill": "Value given",
     "oob_error": "Out-of-bag error",
     "balanced_error": "Balanced error",
     "brier": "Brier score",

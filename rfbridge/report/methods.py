@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable
+from typing import Any
 
 from rfbridge.analyses.base import Result
-from rfbridge.analyses.hunt import Hunt
-from rfbridge.analyses.inspect import Inspection
-from rfbridge.analyses.rank_result import Ranking
 from rfbridge.report.privacy import sample_reasons
 from rfbridge.stats.outcomes import Outcome
 from rfbridge.study.counts import LEAST_READS, enough_samples
@@ -99,13 +97,14 @@ def terms_of_use(study: Study) -> list[str]:
     return [f"Terms of use of {one['name']}: {one['terms']}" for one in _collections(study) if one.get("terms")]
 
 
-def forest_sentence(result: Ranking | Hunt | Inspection, package: str) -> str:
+def forest_sentence(result: Result, package: str, settings: Any = None) -> str:
     """Which R package grew the forests, from which seed, and with which of the user's own arguments."""
-    chosen = result.settings.forest
+    settings = settings or result.settings
+    chosen = settings.forest
     arguments = ", ".join(f"{name} = {textwrap.shorten(str(value), 80)}" for name, value in chosen.items())
     return (
         f"Forests were grown by {versioned(result, package)} ({_PACKAGES[package][0]}) in {versioned(result, 'R')} "
-        f"(R Core Team) from seed {result.settings.seed}, with {arguments + ' and otherwise ' if chosen else ''}"
+        f"(R Core Team) from seed {settings.seed}, with {arguments + ' and otherwise ' if chosen else ''}"
         "rfbridge's default settings."
     )
 
@@ -114,7 +113,7 @@ def forest_references(package: str) -> list[str]:
     return [_PACKAGES[package][1], R_CORE]
 
 
-def design_sentences(study: Study) -> list[str]:
+def design_sentences(study: Study, *, second_cohort: bool = False) -> list[str]:
     """What was done about read counts, subjects and covariates."""
     sentences, design, named = [], study.design, study.settings.design_columns()
     if (normalization := study.preprocessing.normalization) is not None:
@@ -123,7 +122,12 @@ def design_sentences(study: Study) -> list[str]:
             f"Read counts were normalised by the median of ratios (Anders and Huber 2010){thinned}, and taken as "
             f"log2(count + 1). Genes without {LEAST_READS} reads in {enough_samples(design.n)} samples were dropped."
         )
-    if design.subjects is not None:
+    if design.subjects is not None and second_cohort:
+        sentences.append(
+            f"The samples came from {counted(len(design.first_samples), 'subject')} ({named[0][1]}), which were kept "
+            "whole in resampling."
+        )
+    elif design.subjects is not None:
         how = {
             "between": "between subjects",
             "within": "within subjects, on whose means the genes were centred",

@@ -61,7 +61,11 @@ def render(result: Result, content: Content) -> str:
         tallies=tallies(result, packer.genes),
         notes=[redact(note) for note in study.notes],
         methods=" ".join(
-            [methods.data_sentence(result), *methods.design_sentences(study), *map(redact, content.methods)]
+            [
+                methods.data_sentence(result),
+                *methods.design_sentences(study, second_cohort=result.kind == "validate"),
+                *map(redact, content.methods),
+            ]
         ),
         references=methods.references(result, content.references),
         terms=methods.terms_of_use(study),

@@ -39,7 +39,7 @@ def direction_meaning(outcome: Outcome) -> str:
 def readable(table: pd.DataFrame, result: Result) -> pd.DataFrame:
     """A table of pathways with what to quote beside each name, directions in words, and C-indices for survival."""
     if (outcome := result.study.outcome) is None:
-        return table
+        return table.dropna(axis=1, how="all").drop(columns="metric", errors="ignore")
     table = table.copy()
     metric = forest_metric(result) if isinstance(result, Ranking) else ""
     if outcome.kind == "survival":
@@ -47,6 +47,8 @@ def readable(table: pd.DataFrame, result: Result) -> pd.DataFrame:
             if error in table:
                 table[name] = c_index(table[error])
     scores = [metric, "low", "high", "c_index"] if metric else ["c_index", outcome.metrics[0], "cv_error"]
+    if "value" in table:
+        scores = ["metric", "value", "low", "high", "random_median", "random_as_good"]
     if is_concordance(result, metric):
         if "low" in table:
             table["c_index_low"], table["c_index_high"] = c_index(table.pop("high")), c_index(table.pop("low"))
