@@ -150,7 +150,7 @@ class ValidateAnalysis(Analysis[Validation]):
                 f"run's {first.expression.shape[1]:,}. If it names its genes another way, map them with --chip."
             )
         self.facts = {"genes_read": len(self._found)}
-        self._names = [name for name in names if name not in lost]
+        self._lost, self._names = lost, [name for name in names if name not in lost]
         self._random = self._random_sets(first) if study.outcome is not None else {}
         kept = {name: first.gene_sets[name] for name in self._names}
         self._first = replace(
@@ -213,6 +213,8 @@ class ValidateAnalysis(Analysis[Validation]):
         )
 
     def _notes(self) -> Iterator[str]:
+        if self._lost:
+            yield f"Skipped {counted(len(self._lost), 'pathway')} with most genes absent: {quoted(self._lost)}."
         if isinstance(self.starts_from[0], Hunt):
             yield "A hunt has no forest for each pathway, so each got the one that a ranking would grow on its cohort."
         if self._first.design.subjects is not None:

@@ -93,7 +93,8 @@ def new_predictions(result: Validation, pathway: str | None = None, *, ax: Axes 
         name_axes(ax, "Samples predicted", title=name)
     elif isinstance(outcome, Measurement):
         ax.plot(outcome.values, table["predicted"].to_numpy(), marker="o", color=BLUE, **dots(len(table)))
-        name_axes(ax, f"Observed {label(outcome.name, 18)}", f"Predicted {label(first.name, 18)}", name)
+        observed = "Observed" if result.study.design.fitted is None else "Adjusted"
+        name_axes(ax, f"{observed} {label(outcome.name, 18)}", f"Predicted {label(first.name, 18)}", name)
     else:
         measured = isinstance(first, Measurement)
         ax.hist(table["predicted" if measured else "risk"], bins="sturges", color=BLUE)

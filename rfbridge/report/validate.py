@@ -84,6 +84,7 @@ def _guide(result: Validation) -> list[str]:
         _PANELS[result.metric][2],
         f"A gene's effect is its {_EFFECTS[result.metric]}, and is positive where high expression goes with "
         f"{_named_outcome(result)}. The cohorts agree on a gene if its effect has one sign in both.",
+        "An absent gene has no figure for the new cohort.",
     ]
 
 

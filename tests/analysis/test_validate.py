@@ -147,6 +147,7 @@ def test_absent_genes_get_their_medians_and_a_set_that_lost_most_is_skipped(runs
     found = validate(runs["classes"], lacking, second.classes)
     assert found.pathways[["pathway", "size", "genes_found"]].to_numpy().tolist() == [["PLANTED_1", 6, 4]]
     assert found.skipped.query("kind == 'set'")["name"].tolist() == ["PLANTED_2"]
+    assert "absent: 'PLANTED_2'" in found.notes[0]
     absent = found.genes[~found.genes["found"]].set_index("gene")
     assert absent["fill"].to_dict() == first.expression[["G1", "G2"]].median().to_dict()
     assert absent["effect"].isna().all()
