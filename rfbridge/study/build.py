@@ -40,11 +40,17 @@ from rfbridge.text import quoted
 
 
 def assemble_study(
-    expression: Any, outcome: Any, gene_sets: Any, settings: StudySettings, earlier: Iterable[Mapping[str, str]] = ()
+    expression: Any,
+    outcome: Any,
+    gene_sets: Any,
+    settings: StudySettings,
+    earlier: Iterable[Mapping[str, str]] = (),
+    like: Design | None = None,
 ) -> Study:
     """Read, align and check the inputs, which are never changed.
 
     ``earlier`` are the sources of a study that this one follows. Its release and species of MSigDB hold here too.
+    ``like`` is its design, as for `prepared`.
     """
     request = Request.of(gene_sets, settings.chip, earlier)
     survival = isinstance(outcome, Survival)
@@ -125,7 +131,8 @@ def assemble_study(
         preprocessing=replace(done, summed=rule == "sum"),
         **ledger.fields(),
     )
-    return prepared(study.naming(sets), design, counts=counts, outcome_columns=[column.name for column in columns])
+    outcome_columns = [column.name for column in columns]
+    return prepared(study.naming(sets), design, counts=counts, outcome_columns=outcome_columns, like=like)
 
 
 def _sample_table(source: Any, wanted: list[str], ledger: Ledger) -> Annotations:
