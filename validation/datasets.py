@@ -74,7 +74,7 @@ def shuffled(study, trial):
 
 
 def run_parts(description, parts, **flags):
-    """Print the table of each part that is asked for. The exit status is 1 if one misses its target."""
+    """Print the table of each part that is asked for. The exit status is 1 if one that has a target misses it."""
     parts, parser = {part.__name__: part for part in parts}, argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART")
     for name, default in (flags | {"jobs": None}).items():
@@ -82,7 +82,7 @@ def run_parts(description, parts, **flags):
     args, missed = parser.parse_args(), False
     for name in args.parts:
         table, met = parts[name](args)
-        print(f"\n{name}: target {'met' if met else 'MISSED'}")
+        print(f"\n{name}" + ("" if met is None else f": target {'met' if met else 'MISSED'}"))
         print(table.to_string(index=False, float_format="{:.3g}".format), flush=True)
-        missed |= not met
+        missed |= met is not None and not met
     sys.exit(int(missed))

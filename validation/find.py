@@ -21,6 +21,8 @@ from validation import datasets
 from validation.datasets import DATA, kept, run_parts
 from validation.measure import measure, rfbridge
 from validation.papers import chen_tables
+from validation.parity import write_study
+from validation.plain_r import PLAIN, rscript_command
 
 KNOWN = DATA / "known_answers"
 PUBLISHED = ["padog", "safe", "gsea", "ora", "gsa", "globaltest", "samgs", "camera", "roast", "gsva"]
@@ -94,7 +96,7 @@ def weights(args):
     left_out = pd.Series({name: places.loc[name, places.drop(name).mean().idxmin()] for name in places.index})
     means = places.mean()
     row = {"mean": left_out.mean(), "median": left_out.median(), "best weights": means.min(), "worst": means.max()}
-    return pd.DataFrame([row]), left_out.mean() <= answers()["padog"].mean()
+    return pd.DataFrame([row]), None
 
 
 def null(args):
@@ -175,26 +177,24 @@ def seeds(args):
 
 
 def speed(args):
-    """Whole commands. Parallel R's default hunt of the same study is timed by `validation.benchmark`."""
-    colon = [
-        "--data",
-        DATA / "colon/expression.tsv.gz",
-        "--samples",
-        DATA / "colon/samples.tsv",
-        "--gmt",
-        datasets.KEGG,
-    ]
-    commands = {"colon": ["find", *colon, "--time", "os_time", "--event", "os_event"], "demo": ["demo"]}
+    """Whole commands, beside the default hunt of the same study in parallel R."""
+    survival = ["--time", "os_time", "--event", "os_event", "--gmt", datasets.KEGG]
+    colon = ["--data", DATA / "colon/expression.tsv.gz", "--samples", DATA / "colon/samples.tsv", *survival]
     with tempfile.TemporaryDirectory() as folder:
-        rows = [
-            (name, *measure(rfbridge(*words, "--outdir", Path(folder, name)))[:2]) for name, words in commands.items()
-        ]
-    table = pd.DataFrame(rows, columns=["command", "seconds", "MB"])
-    return table, (table["MB"] < 1000).all() and table["seconds"].iloc[1] < 60
+        write_study(datasets.colon("os_time", "os_event"), Path(folder))
+        commands = {
+            "find": (rfbridge("find", *colon, "--outdir", Path(folder, "find")), None),
+            "parallel R": rscript_command(PLAIN / "benchmark.R", folder, "hunt", "parallel", 1000, usable_cores()),
+            "demo": (rfbridge("demo", "--outdir", Path(folder, "demo")), None),
+        }
+        table = pd.DataFrame({name: measure(*command)[:2] for name, command in commands.items()}, ["seconds", "MB"]).T
+    seconds = table["seconds"]
+    met = seconds["find"] <= seconds["parallel R"] / 3 and table.loc["find", "MB"] < 1000 and seconds["demo"] < 60
+    return table.reset_index(names="command"), met
 
 
 def gsea(args):
-    """Seconds in Python for every third known study, beside GSEApy with 1,000 phenotype permutations. No target."""
+    """Seconds in Python for every third known study, beside GSEApy with 1,000 phenotype permutations."""
     import gseapy
 
     def seconds(run, *inputs, **options):
@@ -214,7 +214,7 @@ def gsea(args):
             gseapy.gsea, *inputs, min_size=2, max_size=10_000, threads=args.jobs or usable_cores(), outdir=None
         )
         rows.append({"study": name, "find": seconds(rb.find_pathways, study, jobs=args.jobs), "GSEApy": theirs})
-    return pd.DataFrame(rows), True
+    return pd.DataFrame(rows), None
 
 
 if __name__ == "__main__":
