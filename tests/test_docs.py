@@ -32,12 +32,13 @@ def test_the_tutorials_commands_run_with_small_forests(data, cli, tmp_path):
         (tmp_path / source.name.replace("_2005", "")).symlink_to(source)
     commands = "".join(blocks(ROOT / "docs" / "tutorial.md", "sh")).replace("\\\n", "").splitlines()
     smaller = {"rank": "--ntree 20 --top 1", "hunt": "--ntree 10 --replicates 20 --null-draws 200"}
+    smaller["find"] = "--ntree 10 --top 1 --null-draws 200"
     for command in commands:
         quick = re.sub(r"permutations (\d)\d+", r"permutations \1", command)
         _, name, *flags = shlex.split(quick)
         done = cli(name, *flags, *smaller.get(name, "").split(), cwd=tmp_path)
         assert (done.returncode, "Warning" in done.stderr) == (0, False), done.stderr
-    assert len(list(tmp_path.glob("*/report.html"))) == 5
+    assert len(list(tmp_path.glob("*/report.html"))) == 6
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
