@@ -9,7 +9,7 @@ import pandas as pd
 
 from rfbridge.engine.runner import Runner
 from rfbridge.progress import progress_bar
-from rfbridge.stats.calibration import DealtDepths, LowerTail, MarginalScores, batch_size, fill, one_blas_thread
+from rfbridge.stats.calibration import LowerTail, MarginalScores, PermutedDepths, batch_size, fill, one_blas_thread
 from rfbridge.stats.contrasts import Contrast, moderated_effects
 from rfbridge.stats.gene_tests import standardised
 from rfbridge.stats.pvalues import membership
@@ -42,7 +42,7 @@ class SpecificTest:
         self._contrast = Contrast(membership(study.set_columns().values(), x.shape[1]))
         self._marginal = MarginalScores(study.expression[depths.index].to_numpy(), *study.y.residuals())
         members = membership([depths.index.get_indexer(list(genes)) for genes in study.gene_sets.values()], len(depths))
-        self._dealt = DealtDepths(members, depths.to_numpy(), self._marginal.strata)
+        self._permuted = PermutedDepths(members, depths.to_numpy(), self._marginal.strata)
         with one_blas_thread():
             self._observed = self._effects(np.arange(study.design.n)[None])
 
@@ -56,7 +56,7 @@ class SpecificTest:
         """The two statistics by sets by shuffles. One shuffle serves both, which keeps their correlation."""
         orders = self._study.design.random_shuffles(random, count)
         return np.array(
-            [self._contrast(self._effects(orders)), -self._dealt.shuffled(self._marginal, orders, random, stop)]
+            [self._contrast(self._effects(orders)), -self._permuted.shuffled(self._marginal, orders, random, stop)]
         )
 
     def genes(self) -> pd.DataFrame:
@@ -79,7 +79,7 @@ class SpecificTest:
                     squares = squares + np.square(draws).sum(axis=2, keepdims=True) / _MOMENT_DRAWS
                     advance(batch)
             spread = np.where(squares - mean**2 > 1e-14, np.sqrt(np.abs(squares - mean**2)), np.inf)
-            z = (np.array([self._contrast(self._observed), -self._dealt.observed[:, None]]) - mean) / spread
+            z = (np.array([self._contrast(self._observed), -self._permuted.observed[:, None]]) - mean) / spread
 
             def draw(random: np.random.Generator, count: int, stop: threading.Event) -> np.ndarray:
                 return -np.tensordot(self._weights, (self._shuffled(random, count, stop) - mean) / spread, 1)

@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rfbridge.analyses.base import gene_list
+from rfbridge.analyses.base import REPORTED_FDR, gene_list
 from rfbridge.engine.runner import Runner
 from rfbridge.progress import progress_bar
-from rfbridge.stats.calibration import DealtDepths, LowerTail, MarginalScores, calibrated_pvalues
+from rfbridge.stats.calibration import LowerTail, MarginalScores, PermutedDepths, calibrated_pvalues
+from rfbridge.stats.gene_tests import basis_of, linear_test, standardised
 from rfbridge.stats.pvalues import adjust, membership, random_set_test, set_means
 from rfbridge.study.model import CONSTANT, Study
 
@@ -28,6 +29,19 @@ def with_unscored_genes(study: Study) -> Study:
 def calibration_seconds(study: Study, draws: int) -> float:
     n, p = study.expression.shape
     return draws * p * (n + 100) * 4e-10
+
+
+def _without_clear_effects(study: Study) -> np.ndarray:
+    """The expression, with the outcome regressed out of the genes that pass a Bonferroni test of going with it.
+
+    Such genes all move with the outcome. Among few subjects some shuffles come near it, and would put them first again.
+    """
+    values, design = study.expression.to_numpy(copy=True), study.design
+    residuals, (independent, freedom) = study.y.residuals()[0], design.independent(values)
+    clear = linear_test(independent, design.independent(residuals)[0], freedom)[1] < REPORTED_FDR / values.shape[1]
+    basis = basis_of(standardised(design.adjusted(residuals)))
+    values[:, clear] -= basis @ (basis.T @ values[:, clear])
+    return values
 
 
 class SetScorer:
@@ -46,7 +60,9 @@ class SetScorer:
 
     @functools.cached_property
     def _marginal(self) -> MarginalScores:
-        return MarginalScores(self._scored.expression.to_numpy(), *self._scored.y.residuals())
+        study = self._scored
+        values = study.expression.to_numpy() if study.design.subjects is None else _without_clear_effects(study)
+        return MarginalScores(values, *study.y.residuals())
 
     def fast_test(self, seed: int, most: int, runner: Runner) -> tuple[np.ndarray, int]:
         """The calibrated p-values, and the number of shuffles behind them."""
@@ -65,7 +81,7 @@ class SetScorer:
 
     def slow_test(self, shuffled_hunts: Iterable[pd.DataFrame], count: int) -> np.ndarray:
         """The same test, with the genes put in order by the depths of real hunts on shuffled outcomes."""
-        dealt = DealtDepths(self._members, self._centred, self._marginal.strata)
+        dealt = PermutedDepths(self._members, self._centred, self._marginal.strata)
         null = LowerTail(dealt.observed, count)
         for genes in shuffled_hunts:
             depths = genes.set_index("gene").loc[self._depths.index, "centred_depth"].fillna(0)

@@ -97,7 +97,7 @@ _TIE = 1e-12
 _one_at_a_time = threading.Lock()  # the limit on BLAS threads is the whole process's
 
 
-class DealtDepths:
+class PermutedDepths:
     """Each set's mean depth when the observed depths are dealt to the genes in some other order."""
 
     def __init__(self, members: sparse.csr_array, depths: np.ndarray, strata: list[np.ndarray]) -> None:
@@ -188,7 +188,7 @@ def calibrated_pvalues(
     advance: Callable[[float], object] = lambda _: None,
 ) -> tuple[np.ndarray, int]:
     """A p-value for each set, and the shuffles it took."""
-    dealt = DealtDepths(members, depths, marginal.strata)
+    dealt = PermutedDepths(members, depths, marginal.strata)
 
     def draw(random: np.random.Generator, count: int, stop: threading.Event) -> np.ndarray:
         return dealt.shuffled(marginal, shuffle(random, count), random, stop)

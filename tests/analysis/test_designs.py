@@ -253,3 +253,11 @@ def test_check_shows_the_data_and_then_stops(cli, tmp_path):
         True,
     )
     assert cli(*flags, "--subject", "patient", "--adjust", "age", cwd=tmp_path).returncode == 0
+
+
+def test_a_hunt_of_few_pairs_finds_a_set_that_parts_them_almost_wholly():
+    random, label = np.random.default_rng(6), np.arange(24) % 2
+    x = frame(random.normal(size=(24, 200)) + 5 * np.outer(label, np.arange(200) < 8))
+    samples = pd.DataFrame({"y": label, "patient": np.arange(24) // 2}, x.index)
+    hunt = rb.hunt_pathways(x, "y", SETS, samples=samples, subject="patient", **HUNT | {"null_draws": 2000})
+    assert hunt.pathways.set_index("pathway").loc["S0", "padj"] < 0.02

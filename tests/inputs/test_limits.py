@@ -35,6 +35,7 @@ def test_refusals_under_a_memory_cap(write):
         stream.truncate(2**42)
     files = {
         write("tall.tsv", "gene\ta\tb\n" + "A\t1\t2\n" * 1_000_001): "more than 1,000,000 expression rows",
+        write("many.tsv.gz", gzip.compress(b"A\t1\t2\n" * 1_000_000) * 200): "more than 1,000,000 expression rows",
         # This one is past both limits, and the size of the cap decides which it meets first.
         write("packed.tsv.gz", megabytes * 102): "more than 1,000,000 expression rows|GB of memory",
         write("declared.gct", "#1.2\n2\t100001\n"): "more than 100,000 samples",

@@ -2,11 +2,15 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import rfbridge as rb
@@ -127,3 +131,20 @@ def test_a_closed_stdout_costs_no_result(planted_files, tmp_path):
     done = subprocess.run(command, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1), text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert np.isfinite(pd.read_csv(tmp_path / "pathways.tsv", sep="\t")["brier"]).all()
+
+
+def test_ctrl_c_ends_gseapy_in_the_middle_of_its_work(tmp_path):
+    """Left alone, GSEApy would compute for minutes."""
+    data = rb.simulate_chen(n_sets=100)
+    replace(data, outcome=(data.expression["G1"] > 0).rename("high")).save(tmp_path)
+    inputs = ["--data", "expression.tsv", "--gmt", "sets.gmt", "--samples", "samples.tsv", "--outcome", "high"]
+    flags = ["--method", "gsea", "--permutations", "100000", "--jobs", "1", "--outdir", "out"]
+    command = [sys.executable, "-m", "rfbridge", "enrich", *inputs, *flags]
+    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while not (busy := [child for child in process.children() if child.cpu_times().user > 2]):
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert "Interrupted" in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert not psutil.wait_procs(busy, 10)[1]
