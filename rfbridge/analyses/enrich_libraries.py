@@ -6,6 +6,7 @@ A library's own p-value is ``paper_pval``. It is also ``pval`` where its shuffle
 from __future__ import annotations
 
 import importlib.util
+from concurrent import futures
 
 import loky
 import numpy as np
@@ -79,11 +80,11 @@ class Gsea(Method):
         try:
             with progress_bar("Running GSEApy", len(sets), runner.progress) as advance:
                 for start in range(0, len(sets), self._part):
-                    parts.append(
-                        process.submit(
-                            self._gseapy, sets[start : start + self._part], genes["statistic"], runner.cores
-                        ).result()
-                    )
+                    part = sets[start : start + self._part]
+                    work = process.submit(self._gseapy, part, genes["statistic"], runner.cores)
+                    while not futures.wait([work], 0.2).done:  # a wait with no end can miss Ctrl-C
+                        continue
+                    parts.append(work.result())
                     advance(self._part)
         finally:
             process.shutdown(kill_workers=True)
