@@ -99,6 +99,7 @@ def test_the_spread_has_ties_that_fall_both_ways(solved):
 
 
 @pytest.mark.parametrize("number", NUMBERS)
+@pytest.mark.filterwarnings("ignore:With corr_bias")
 def test_regressor_equals_plain_r(solved, number):
     problem, r = solved["regression", number]
     forest, (new, _) = problem.fit(), problem.parts(slice(-NEW, None))
