@@ -26,7 +26,7 @@ def test_the_demo_finds_its_planted_pathways(cli, tmp_path):
     for name in ("find", "rank", "hunt"):
         assert set(rb.load(tmp_path / name).pathways["pathway"][:2]) == {"PLANTED_1", "PLANTED_2"}
         assert "These data are simulated" in (tmp_path / name / "report.html").read_text(encoding="utf-8")
-    assert done.stdout.count("These data are simulated") == 2
+    assert done.stdout.count("These data are simulated") == 3
 
 
 def test_flags_give_what_python_gives(cli, planted, planted_files, tmp_path):

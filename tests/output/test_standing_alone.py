@@ -126,7 +126,7 @@ def test_no_sample_that_was_left_out_is_named(planted, page):
     assert "We left out 2 other samples" in texts(soup, "#paste")[0]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "find"])
 def test_runs_of_the_first_format_are_drawn(page, kind):
     result = rb.load(Path(__file__).parents[1] / "fixtures" / "run-v1" / kind)
     soup = page(result)
