@@ -22,20 +22,18 @@ from rfbridge.analyses.base import (
 )
 from rfbridge.analyses.find_scores import SpecificTest, overall_score
 from rfbridge.analyses.groups import group_findings
-from rfbridge.analyses.hunt_scores import calibration_seconds
+from rfbridge.analyses.hunt_scores import calibration_seconds, require_other_genes
 from rfbridge.analyses.rank import explain_task, explained_ranking, ranked_table, without_unscored
 from rfbridge.analyses.rank_result import Ranking, outlier_findings, ranking_replay
 from rfbridge.analyses.settings import FindSettings, FoundSettings
 from rfbridge.engine.runner import Runner
-from rfbridge.errors import InputError
 from rfbridge.forests.pathways import PathwayForests, covariate_score
-from rfbridge.forests.replicates import deal_plan, forest_cost, gene_depths, grow_plan, safe_units
+from rfbridge.forests.replicates import deal_plan, forest_cost, gene_depths, grow_plan, made_split, safe_units
 from rfbridge.stats.pvalues import adjust
 from rfbridge.study.model import Study
 from rfbridge.text import counted
 
 ROUNDS = 10
-_FEWEST_GENES = 10
 _OTHER_GENES = 1000
 _GENES_PER_FOREST = 500
 _LEAST_FORESTS = 4
@@ -66,7 +64,7 @@ class Findings(Ranking):
 
     def replay(self) -> Replay:
         _, settings, options = ranking_replay(self, self.settings)
-        units = dict(zip(("shift", "scale"), safe_units(self.study.y), strict=True))
+        units = safe_units(self.study.y)._asdict()
         return "rank find", settings | units | self.facts["depth_forests"], options
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
@@ -106,11 +104,7 @@ class FindAnalysis(Analysis[Findings]):
         self.facts = {"genes_read": study.expression.shape[1]}
         self.study = study = study.varying()
         n, p = study.expression.shape
-        if p < _FEWEST_GENES:
-            raise InputError(
-                f"`find` compares a set's genes with all the others, and needs at least {_FEWEST_GENES} that vary; "
-                f"there are {p}. Use `rank` for so few."
-            )
+        require_other_genes("`find`", p)
         self.settings = FoundSettings(
             **settings.pick("seed", "top", "ntree", "null_draws"),
             importance_ntree=settings.ntree,
@@ -154,7 +148,7 @@ class FindAnalysis(Analysis[Findings]):
         plan = deal_plan(self.settings.seed, study.design.n, columns, ROUNDS, depth["forests_per_round"])
         title = f"Growing {len(plan):,} forests on the genes of all the sets"
         answers = grow_plan(plan, study.matrix, study.y, {"ntree": depth["depth_ntree"]}, runner, title)
-        if all(answer is None or np.isnan(answer["threshold"]) for answer in answers):
+        if not any(map(made_split, answers)):
             return pd.Series(0.0, self._pool)  # too few samples for a tree to split
         return (
             gene_depths(plan, answers, study.expression.columns)

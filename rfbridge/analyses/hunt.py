@@ -21,7 +21,7 @@ from rfbridge.analyses.base import (
     public_api,
 )
 from rfbridge.analyses.groups import gene_effects, group_findings, interpreted
-from rfbridge.analyses.hunt_scores import SetScorer, calibration_seconds, with_unscored_genes
+from rfbridge.analyses.hunt_scores import SetScorer, calibration_seconds, require_other_genes, with_unscored_genes
 from rfbridge.analyses.settings import DEFAULT_TOP, NULL_DRAWS, HuntSettings, RescoreSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
@@ -77,7 +77,7 @@ class Hunt(Result):
         return ["pval", "centred_depth"]
 
     def replay(self) -> Replay:
-        units = dict(zip(("shift", "scale"), safe_units(self.study.y), strict=True))
+        units = safe_units(self.study.y)._asdict()
         return (
             "hunt",
             self.settings.pick("seed", "ntree", "replicates", "genes_per_forest") | units,
@@ -111,7 +111,6 @@ class Hunt(Result):
 
 _REPLICATES = 200
 _DRAWS_A_GENE = 10
-_FEWEST_GENES = 10
 
 
 def hunt_tables(
@@ -140,11 +139,7 @@ class HuntAnalysis(Analysis[Hunt]):
             study = study.without_genes(outside, "in no gene set, and the background is the sets")
         self.study, self.pool = study, study.varying()
         p = self.pool.expression.shape[1]
-        if p < _FEWEST_GENES:
-            raise InputError(
-                f"A hunt compares a set's genes with all the others, and needs at least {_FEWEST_GENES} that vary; "
-                f"there are {p}. Use `rank` for so few."
-            )
+        require_other_genes("A hunt", p)
         self._drawn = whole_number("--genes-per-forest", settings.genes_per_forest or min(p // 5, 1000), 2, p)
         self._replicates = settings.replicates or max(_REPLICATES, math.ceil(_DRAWS_A_GENE * p / self._drawn))
         planned = self._replicates * (2000 + 40 * self._drawn + 24 * len(study.expression))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rfbridge.analyses.base import REPORTED_FDR, gene_list
 from rfbridge.engine.runner import Runner
+from rfbridge.errors import InputError
 from rfbridge.progress import progress_bar
 from rfbridge.stats.calibration import LowerTail, MarginalScores, PermutedDepths, calibrated_pvalues
 from rfbridge.stats.gene_tests import basis_of, linear_test, standardised
@@ -18,6 +19,15 @@ from rfbridge.stats.pvalues import adjust, membership, random_set_test, set_mean
 from rfbridge.study.model import CONSTANT, Study
 
 _UNDRAWN = "never drawn into a forest that split"
+_FEWEST_GENES = 10
+
+
+def require_other_genes(analysis: str, varying: int) -> None:
+    if varying < _FEWEST_GENES:
+        raise InputError(
+            f"{analysis} compares a set's genes with all the others, and needs at least {_FEWEST_GENES} that vary; "
+            f"there are {varying}. Use `rank` for so few."
+        )
 
 
 def with_unscored_genes(study: Study) -> Study:

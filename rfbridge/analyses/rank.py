@@ -173,8 +173,12 @@ class RankAnalysis(Analysis[Ranking]):
         return pd.DataFrame({"pval": pvalues, "padj": adjust(pvalues)})
 
 
+def _reads_proximity(forests: PathwayForests, settings: RankSettings) -> bool:
+    return forests.n <= PROXIMITY_SAMPLES or settings.remove_outliers
+
+
 def explain_task(forests: PathwayForests, pathway: str, settings: RankSettings) -> Task:
-    proximity = forests.n <= PROXIMITY_SAMPLES or settings.remove_outliers
+    proximity = _reads_proximity(forests, settings)
     return forests.explain(pathway, settings.importance_ntree or 1, proximity="read" if proximity else "none")
 
 
@@ -223,7 +227,7 @@ def explained_ranking(
         study=study,
         settings=settings,
         facts={"chance": chance, **alone},
-        notes=(_NO_PROXIMITY,) if top and forests.n > PROXIMITY_SAMPLES and not settings.remove_outliers else (),
+        notes=(_NO_PROXIMITY,) if top and not _reads_proximity(forests, settings) else (),
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -112,6 +112,10 @@ def _depths(answer: Answer, n_genes: int, scale: float) -> dict[str, Any]:
     }
 
 
+def made_split(answer: Answer | None) -> TypeGuard[Answer]:
+    return answer is not None and not np.isnan(answer["threshold"])
+
+
 def gene_depths(plan: list[Replicate], answers: list[Answer | None], genes: pd.Index) -> pd.DataFrame:
     """``gene n_forests mean_depth centred_depth`` for every gene, in order; NaN where no forest with a split drew it.
 
@@ -119,7 +123,7 @@ def gene_depths(plan: list[Replicate], answers: list[Answer | None], genes: pd.I
     """
     count, total, centred = np.zeros(len(genes), dtype=np.int64), np.zeros(len(genes)), np.zeros(len(genes))
     for replicate, answer in zip(plan, answers, strict=True):
-        if answer is not None and not np.isnan(answer["threshold"]):
+        if made_split(answer):
             count[replicate.genes] += 1
             total[replicate.genes] += answer["depths"]
             centred[replicate.genes] += answer["depths"] - answer["depths"].mean()
@@ -136,21 +140,26 @@ def forest_table(plan: list[Replicate], answers: list[Answer | None]) -> pd.Data
     rows = []
     for number, (replicate, answer) in enumerate(zip(plan, answers, strict=True), 1):
         row = {"replicate": number, "seed": replicate.seed}
-        if answer is not None and not np.isnan(answer["threshold"]):
+        if made_split(answer):
             row |= {name: answer[name] for name in ("test_error", "threshold", "paper_threshold")}
             row |= {"mean_depth": answer["depths"].mean()}
         rows.append(row)
     return pd.DataFrame(rows, columns=["replicate", "seed", "test_error", "threshold", "paper_threshold", "mean_depth"])
 
 
-def safe_units(outcome: Outcome) -> tuple[float, float]:
+class Units(NamedTuple):
+    shift: float
+    scale: float
+
+
+def safe_units(outcome: Outcome) -> Units:
     """What to subtract from a measurement, and then multiply it by. Both are exact in floating point.
 
     randomForestSRC compares variances with an absolute 1e-9, so its trees depend on the units once those are extreme.
     """
     if not isinstance(outcome, Measurement):
-        return 0.0, 1.0
+        return Units(0.0, 1.0)
     values = outcome.values
     shift = float(values[0]) if np.abs(values).min() > 1000 * np.ptp(values) else 0.0
     spread = float(np.ptp(values) * np.std((values - shift) / np.ptp(values)))
-    return shift, 1.0 if 1 / 16 <= spread <= 256 else 2.0 ** -math.floor(math.log2(spread))
+    return Units(shift, 1.0 if 1 / 16 <= spread <= 256 else 2.0 ** -math.floor(math.log2(spread)))
