@@ -23,6 +23,8 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "expression": ("--data", {"metavar": "FILE"}),
     "gene_sets": ("--gmt", {"action": "append", "metavar": "FILE"}),
     "pathway": ("--pathway", {"metavar": "NAME"}),
+    "outcome": ("--outcome", {"metavar": "COL|FILE"}),
+    "samples": ("--samples", {"metavar": "FILE"}),
 }
 _REAL = {"expression": "real expression", "gene_sets": "its gene sets"}
 _RHO = "correlation of neighbouring genes (default: 0.5)"
@@ -56,7 +58,9 @@ _MODELS = {
             "null": "draw the classes at random",
             **_REAL,
             "pathway": "the real pathway that lends its correlation",
-            "rho": f"without one, the {_RHO}",
+            "outcome": "its two classes, as a .cls file or a column: the genes are then the paper's mixture",
+            "samples": "the sample table that has that column",
+            "rho": f"without a real pathway, the {_RHO}",
         },
     ),
 }

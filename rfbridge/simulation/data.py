@@ -94,10 +94,10 @@ def real_genes(expression: Any, gene_sets: Any) -> tuple[pd.DataFrame, dict[str,
     return study.expression, {name: list(members) for name, members in study.gene_sets.items()}
 
 
-def chosen_set(sets: dict[str, list[str]], pathway: Any) -> list[str]:
+def chosen_set(sets: Mapping[str, Sequence[str]], pathway: Any) -> list[str]:
     if not isinstance(pathway, str) or pathway not in sets:
         raise InputError(f"There is no pathway {pathway!r} with two genes that vary.{suggestion(str(pathway), sets)}")
-    return sets[pathway]
+    return list(sets[pathway])
 
 
 _PLANTED = ("PLANTED_1", "PLANTED_2")

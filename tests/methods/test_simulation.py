@@ -96,3 +96,20 @@ def test_command_writes_files_that_give_the_same_study(cli, tmp_path):
 def test_refusals(planted, generate, message):
     with pytest.raises(rb.InputError, match=message):
         generate((planted.expression, planted.gene_sets))
+
+
+def test_pang_mixture_has_the_real_classes_moments_and_follows_the_genes_that_part_them(planted):
+    genes = ["G1", "G2", "G30"]
+    real = planted.expression[genes] * [1, -1, 3]
+    inputs = {"expression": real, "outcome": planted.classes, "gene_sets": {"S": genes}, "pathway": "S"}
+    data = rb.simulate_pang(set_size=3, n_samples=40_000, n_sets=2, **inputs)
+    first = data.expression.iloc[:, :3]
+    first = first[first.mean().sort_values().index].set_axis(real.mean().sort_values().index, axis=1)[genes]
+    for half, (_, members) in zip((first[:20_000], first[20_000:]), real.groupby(planted.classes), strict=True):
+        assert_allclose(half.mean(), members.mean(), atol=0.08)
+        assert_allclose(half.cov(), members.cov(), rtol=0.05, atol=0.08)
+    cases = (data.outcome == "case").astype(float)
+    assert first["G1"].corr(cases) * first["G2"].corr(cases) < 0
+    assert data.expression.iloc[:, 3:].corrwith(cases).abs().max() < 0.02
+    with pytest.raises(rb.InputError, match="two classes"):
+        rb.simulate_pang(set_size=3, **inputs | {"outcome": planted.measurement})

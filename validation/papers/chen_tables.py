@@ -25,7 +25,8 @@ SIZES = {
     },
     "full": {"repeats": 100, "hunt": {"replicates": 200}, "forest": {}, "gsea": {}, "maxmean": {}},
 }
-HUNT, CALIBRATED, FOREST = "hunt, published test", "hunt, calibrated test", "forest a pathway"
+HUNT, CALIBRATED, FOREST = "hunt, published test", "hunt, calibrated test", "one forest per pathway"
+CAUSAL_CORRELATION = 0.17
 TESTS = ("random-set", "fisher", "gsea", "maxmean")
 
 
@@ -34,10 +35,23 @@ def colon():
     return real_genes(DATA / "colon" / "expression.tsv.gz", common.KEGG_BIOCARTA)
 
 
+@functools.cache
+def like_the_papers(size):
+    """Of the sets within an eighth of this size, the four whose genes' mean correlation is nearest the paper's."""
+    expression, sets = colon()
+    pairs = {
+        name: expression[genes].corr().to_numpy()[np.triu_indices(len(genes), 1)]
+        for name, genes in sets.items()
+        if abs(len(genes) - size) <= size / 8
+    }
+    means = pd.Series({name: correlations.mean() for name, correlations in pairs.items()})
+    return means[(means - CAUSAL_CORRELATION).abs().nsmallest(4).index]
+
+
 def on_colon(seed, size, pairs):
-    """The paper does not name its 40 pathways: each repeat draws a causal one of the right size, and 39 more."""
+    """The paper does not name its 40 pathways: each repeat draws a causal one like the paper's, and 39 more."""
     (expression, sets), random = colon(), np.random.default_rng([seed, size])
-    causal = str(random.choice([name for name, genes in sets.items() if len(genes) == size]))
+    causal = str(random.choice(like_the_papers(size).index))
     others = random.choice([name for name in sets if name != causal], 39, replace=False)
     return rb.simulate_chen_on(expression, {name: sets[name] for name in [causal, *others]}, causal, seed, pairs=pairs)
 
@@ -133,17 +147,19 @@ def main():
     parser = common.parser_for(__doc__, SIZES)
     parser.add_argument("table", type=int, choices=TABLES)
     parser.add_argument("--methods", nargs="+", choices=("hunt", *TESTS, "forest"), default=("hunt", *TESTS, "forest"))
-    parser.add_argument("--replicates", type=int, help="forests in each hunt, instead of the size's own number")
+    parser.add_argument("--hunt", type=int, nargs=2, metavar=("FORESTS", "TREES"), help="instead of the size's own")
     args = parser.parse_args()
     (count, size), scenarios = common.chosen_size(args, SIZES), TABLES[args.table]
-    if args.replicates:
-        size["hunt"] = size["hunt"] | {"replicates": args.replicates}
+    if args.hunt:
+        size["hunt"] = size["hunt"] | dict(zip(("replicates", "ntree"), args.hunt, strict=True))
     results = {scenario: [] for scenario in scenarios}
     for repeat in range(1, count + 1):
         for number, (scenario, (generate, _)) in enumerate(scenarios.items()):
             results[scenario].append(one_repeat(scenario, generate, seed_of(repeat, number), size, args))
     table = pd.DataFrame({name: summarise(results[name], published) for name, (_, published) in scenarios.items()})
     common.show(f"Table {args.table}: AUC ± standard error, {count} repeats, {size}", table.rename_axis("method"))
+    if args.table == 2:
+        print("\nThe causal sets' mean correlations:", *(like_the_papers(n).round(3).to_dict() for n in (10, 21, 43)))
     roc_figure(results).savefig(path := args.work / f"chen_table{args.table}_roc.png", dpi=90)
     print(f"\nThe ROC curves are in {path}")
 

@@ -60,8 +60,18 @@ def show(title, table):
 
 
 def classes_study(name):
-    """Pang's p53 or lung data, with the KEGG and BioCarta sets of the sizes that the paper had."""
-    data, labels = {"p53": ("P53_collapsed_symbols.gct", "P53.cls"), "lung": ("Lung_Boston.gct", "Lung_Boston.cls")}[
-        name
-    ]
-    return rb.build_study(DATA / name / data, DATA / name / labels, KEGG_BIOCARTA, min_size=3, max_size=151)
+    """Pang's p53 or lung data, or ovarian tumour and healthy tissue, with sets of the sizes that the paper had."""
+    folder, options = DATA / name, {"min_size": 3, "max_size": 151}
+    if name == "ovarian":
+        data, outcome, options = (
+            "expression.tsv.gz",
+            "sample_type",
+            options | {"samples": folder / "samples.tsv", "where": {"sample_type": ["tumor", "healthy"]}},
+        )
+    else:
+        data, labels = {
+            "p53": ("P53_collapsed_symbols.gct", "P53.cls"),
+            "lung": ("Lung_Boston.gct", "Lung_Boston.cls"),
+        }[name]
+        outcome = folder / labels
+    return rb.build_study(folder / data, outcome, KEGG_BIOCARTA, **options)

@@ -1,9 +1,13 @@
 """Pang's type I error and power: a pathway's permutation test with the forest and with the SVM, at sizes 10 to 40.
 
+The genes are a mixture of two classes like those of a real pathway, and the power hangs on which pathway that is.
+
 python -m validation.papers.pang_power [--size full]
 """
 
 import functools
+import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,27 +20,37 @@ from rfbridge.forests.pathways import PathwayForests
 from validation.papers import common
 
 SIZES = {
-    "here": {"repeats": 100, "permutations": 100, "ntree": 200},
+    "here": {"repeats": 40, "permutations": 100, "ntree": 200},
     "full": {"repeats": 100, "permutations": 1000, "ntree": 50_000},
 }
 SET_SIZES = (10, 20, 30, 40)
 LEVEL = 0.05
+SOURCES = ("p53, leading", "p53, any", "lung, leading", "ovarian, leading")
+_LEADING = 5
 _BATCH = 10
 _TIE = 1e-9
 
 
 @functools.cache
-def p53():
-    return common.classes_study("p53")
+def real_study(name):
+    """The study, and its pathways from the least out-of-bag error to the greatest. All are on a log scale."""
+    study = common.classes_study(name)
+    if study.expression.max(axis=None) > 100:
+        study = replace(study, expression=np.log2(study.expression.clip(lower=1)))
+    return study, rb.rank_pathways(study, ntree=500, top=0, jobs=1).pathways
 
 
-def simulated(seed, set_size, null):
-    """Each data set borrows the correlation of one p53 pathway, of this size or up to a quarter larger."""
-    sets = p53().gene_sets
-    fitting = [name for name, genes in sets.items() if set_size <= len(genes) <= 1.25 * set_size]
-    name = str(np.random.default_rng(seed).choice(fitting))
-    real = {"expression": p53().expression[list(sets[name])], "gene_sets": {name: sets[name]}, "pathway": name}
-    return rb.simulate_pang(seed, set_size=set_size, null=null, **real)
+def simulated(seed, source, set_size, null):
+    """Each data set is like one real pathway, of this size or up to half as large again."""
+    name, which = source.split(", ")
+    study, ranked = real_study(name)
+    fitting = ranked.loc[ranked["size"].between(set_size, 1.5 * set_size), "pathway"]
+    pathway = str(np.random.default_rng(seed).choice(fitting[:_LEADING] if which == "leading" else fitting))
+    genes = list(study.gene_sets[pathway])
+    real = {"expression": study.expression[genes], "gene_sets": {pathway: genes}, "pathway": pathway}
+    classes = pd.Series(study.y.codes, study.expression.index).map("class {}".format)
+    data = rb.simulate_pang(seed, set_size=set_size, null=null, outcome=classes, **real)
+    return data, ranked.set_index("pathway").loc[pathway, "oob_error"]
 
 
 def verdicts(errors, shuffles, permutations):
@@ -50,8 +64,8 @@ def verdicts(errors, shuffles, permutations):
     return {"paper's ties": below / permutations < LEVEL, "our ties": (as_low + 1) / (permutations + 1) < LEVEL}
 
 
-def one_data_set(runner, seed, set_size, null, permutations, ntree):
-    data = simulated(seed, set_size, null)
+def one_data_set(runner, seed, source, set_size, null, permutations, ntree):
+    data, error = simulated(seed, source, set_size, null)
     study = rb.build_study(data.expression, data.outcome, data.gene_sets)
     forests, unshuffled = PathwayForests(study, seed, {}, balance=False), np.arange(len(study.expression))[None]
     runner.share(forests.matrix)
@@ -68,9 +82,10 @@ def one_data_set(runner, seed, set_size, null, permutations, ntree):
         return np.array([one["error"][0] for one in runner.run([Task("score_shuffled", arguments, "the SVM")])[0]])
 
     shuffles = study.design.shuffles(seed)
-    return pd.DataFrame(
-        {"forest": verdicts(forest, shuffles, permutations), "SVM": verdicts(svm, shuffles, permutations)}
-    )
+    row = {"source's error": error}
+    for method, errors in {"forest": forest, "SVM": svm}.items():
+        row |= {f"{method}, {rule}": verdict for rule, verdict in verdicts(errors, shuffles, permutations).items()}
+    return pd.DataFrame([row], dtype=float)
 
 
 def main():
@@ -78,23 +93,25 @@ def main():
     count, size = common.chosen_size(args, SIZES)
     found = {}
     with Runner(jobs=args.jobs) as runner:
-        for repeat in range(1, count + 1):
-            for set_size in SET_SIZES:
-                for null in (True, False):
-                    key = [100 * repeat + set_size + null, set_size, null]
-                    compute = functools.partial(one_data_set, runner, *key, **size)
-                    found[null, set_size, repeat] = common.kept(args.work / "power", [*key, size], compute).unstack()
-    rejected = pd.DataFrame(found).T.astype(int)
-    for rule in ("paper's ties", "our ties"):
-        rejected["forest - SVM", rule] = rejected["forest", rule] - rejected["SVM", rule]
-    rejected.columns = [", ".join(names) for names in rejected.columns]
-    for null, title in ((True, "Type I error"), (False, "Power")):
-        part = rejected.loc[null]
-        table = part.groupby(level=0).agg(lambda column: common.mean_with_error(column.to_numpy(), 2)).T
-        table["all"] = part.apply(common.mean_with_error)
-        common.show(
-            f"{title} at {LEVEL} ± standard error, {count} data sets a size, {size}", table.rename_axis("genes")
-        )
+        cases = itertools.product(range(count), SOURCES, SET_SIZES, (True, False))
+        for seed, (repeat, source, set_size, null) in enumerate(cases, 1):
+            key = [seed, source, set_size, null]
+            compute = functools.partial(one_data_set, runner, *key, **size)
+            found[null, source, set_size, repeat] = common.kept(args.work / "power", [*key, size], compute).iloc[0]
+    table = pd.DataFrame(found).T.rename_axis(["null", "source", "genes", "repeat"])
+    table["forest - SVM, paper's ties"] = table["forest, paper's ties"] - table["SVM, paper's ties"]
+    note = f"at {LEVEL} ± standard error, {count} data sets for each source and size, {size}"
+
+    def cell(column):
+        return common.mean_with_error(column.to_numpy(), 2)
+
+    errors = table.loc[True].drop(columns="source's error")
+    common.show(
+        f"Type I error {note}", errors.groupby("genes").agg(cell).T.assign(all=errors.apply(common.mean_with_error))
+    )
+    common.show(f"Power {note}", table.loc[False].groupby("source", sort=False).agg(cell).T)
+    by_size = table.loc[False, "forest, paper's ties"].groupby(["source", "genes"], sort=False).agg(cell).unstack()
+    common.show("The forest's power by genes, with the paper's ties", by_size)
 
 
 if __name__ == "__main__":
