@@ -1,6 +1,6 @@
 """Does `find` put the pathway that matters first, hold its level, and do so quickly?
 
-python -m validation.find [known] [weights] [null] [chen] [decisive] [seeds] [speed] [gsea] [--repeats 6] [--jobs N]
+python -m validation.find [known] [weights] [null] [chen] [decisive] [seeds] [speed] [gsea] [--repeats 6]
 """
 
 import functools
@@ -43,8 +43,9 @@ def found(key, study, args, **options):
     """The leading pathways' own forests change no score, so they are left out."""
 
     def compute():
-        table = rb.find_pathways(study(), top=0, jobs=args.jobs, **options).pathways
-        return table.filter(regex="pathway|size|pval|padj|score|_z").to_dict("list")
+        result = rb.find_pathways(study(), top=0, jobs=args.jobs, **options)
+        table = result.pathways.filter(regex="pathway|size|pval|padj|score|_z")
+        return table.assign(splits=result.facts["splits_per_tree"]).to_dict("list")
 
     return pd.DataFrame(kept(f"find/{key}", compute)).set_index("pathway")
 
@@ -85,10 +86,10 @@ def known(args):
 def weights(args):
     """Each study is scored with the two weights that give the other thirteen their best mean place."""
     tables, places = known_tables(args), {}
-    for even_at, weight in itertools.product((15, 30, 60, 120, 1e9), (0, 0.2, 0.5, 1)):
+    for even_at, weight in itertools.product((1.5, 3, 6, 12, 1e9), (0, 0.1, 0.3, 1)):
         places[even_at, weight] = {}
         for name, table in tables.items():
-            specific = table[["marginal_z", "depth_z"]] @ find_scores.evidence_weights(known_study(name), even_at)
+            specific = table[["marginal_z", "depth_z"]] @ find_scores.evidence_weights(table["splits"].iloc[0], even_at)
             places[even_at, weight][name] = place(
                 find_scores.overall_score(specific, table["prediction_z"], weight), name
             )
@@ -131,7 +132,7 @@ def chen(args):
         seed = chen_tables.seed_of(repeat, number)
         data = generate(seed)
         study = rb.build_study(data.expression, data.outcome, data.gene_sets)
-        table = found(f"chen-{seed}", lambda: study, args, seed=seed, null_draws=100).drop(columns="pval")
+        table = found(f"chen-{seed}", lambda: study, args, seed=seed, null_draws=100)
 
         def hunted():
             hunt = rb.hunt_pathways(study, seed=seed, replicates=100, ntree=100, null_draws=2000, jobs=args.jobs)

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from rfbridge.analyses.inspect import Inspection
 
 REPORTED_FDR = 0.05
-Replay = tuple[str, dict[str, Any], Mapping[str, Any]]
-"""The names of scripts in ``runs/recipes``, with spaces between, their settings, and the forests' own arguments."""
+Replay = tuple[tuple[str, ...], dict[str, Any], Mapping[str, Any]]
+"""The names of scripts in ``runs/recipes``, their settings, and the forests' own arguments."""
 
 
 def public_api() -> Any:

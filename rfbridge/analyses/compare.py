@@ -49,7 +49,7 @@ class Comparison(Result):
 
     def replay(self) -> Replay:
         return (
-            "compare",
+            ("compare",),
             self.settings.pick("seed", "folds", "repeats", "bootstraps", "ntree", "svm_cost", "standardise"),
             {},
         )

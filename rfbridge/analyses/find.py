@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,10 +19,10 @@ from rfbridge.analyses.base import (
     first_few,
     gene_list,
 )
-from rfbridge.analyses.find_scores import SpecificTest, overall_score
+from rfbridge.analyses.explaining import explain_task, look_inside, ranked_table, ranking_fields, with_partial_r
+from rfbridge.analyses.find_scores import SpecificTest, evidence_weights, overall_score
 from rfbridge.analyses.groups import group_findings
 from rfbridge.analyses.hunt_scores import calibration_seconds, require_other_genes
-from rfbridge.analyses.rank import explain_task, explained_ranking, ranked_table, without_unscored
 from rfbridge.analyses.rank_result import Ranking, outlier_findings, ranking_replay
 from rfbridge.analyses.settings import FindSettings, FoundSettings
 from rfbridge.engine.runner import Runner
@@ -65,7 +64,7 @@ class Findings(Ranking):
     def replay(self) -> Replay:
         _, settings, options = ranking_replay(self, self.settings)
         units = safe_units(self.study.y)._asdict()
-        return "rank find", settings | units | self.facts["depth_forests"], options
+        return ("rank", "find"), settings | units | self.facts["depth_forests"], options
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
         columns = ["pathway", "size", "score", "padj", "specific_padj", "group", "direction", "top_genes"]
@@ -142,53 +141,61 @@ class FindAnalysis(Analysis[Findings]):
             max(needs, explain_task(forests, largest, self.settings).memory),
         )
 
-    def _depths(self, runner: Runner) -> pd.Series:
-        study, depth = self.study, self._depth_forests
+    def _depths(self, runner: Runner) -> tuple[pd.Series, float]:
+        """The centred depth of each gene in the forests on many genes, and the splits of a tree there on average."""
+        study, ntree = self.study, self._depth_forests["depth_ntree"]
         columns = study.expression.columns.get_indexer(self._pool)
-        plan = deal_plan(self.settings.seed, study.design.n, columns, ROUNDS, depth["forests_per_round"])
+        plan = deal_plan(self.settings.seed, study.design.n, columns, ROUNDS, self._depth_forests["forests_per_round"])
         title = f"Growing {len(plan):,} forests on the genes of all the sets"
-        answers = grow_plan(plan, study.matrix, study.y, {"ntree": depth["depth_ntree"]}, runner, title)
-        if not any(map(made_split, answers)):
-            return pd.Series(0.0, self._pool)  # too few samples for a tree to split
-        return (
-            gene_depths(plan, answers, study.expression.columns)
-            .set_index("gene")["centred_depth"][self._pool]
-            .fillna(0)
-        )
+        answers = grow_plan(plan, study.matrix, study.y, {"ntree": ntree}, runner, title)
+        splits = sum(answer["splits"] for answer in answers if made_split(answer)) / (len(plan) * ntree)
+        if not splits:
+            return pd.Series(0.0, self._pool), splits  # too few samples for a tree to split
+        depths = gene_depths(plan, answers, study.expression.columns).set_index("gene")["centred_depth"]
+        return depths[self._pool].fillna(0), splits
+
+    def _top_genes(self, pathways: pd.Index, gene_scores: pd.DataFrame) -> list[str]:
+        place = {gene: number for number, gene in enumerate(gene_scores.loc[gene_scores["score"] > 0, "gene"])}
+        return [
+            gene_list(sorted(place.keys() & self._sets.gene_sets[name], key=place.__getitem__)) for name in pathways
+        ]
 
     def run(self, runner: Runner) -> Findings:
         chosen, forests, metric = self.settings, self._forests, self.study.y.default_metric()
         runner.share(forests.matrix)
         answers = screening.grow(forests, runner, forests.columns, self._small)
+        errors = ranked_table(forests, answers, metric).set_index("pathway").sort_index()
         predicts = rank_tests.fast_test(forests, runner, ntree=self._small, seed=chosen.seed, grown=answers)
-        test = SpecificTest(self.study, self._depths(runner))
-        table, draws = test.sets(chosen.seed, chosen.null_draws, runner)
-        table = table.loc[sorted(ranked_table(forests, answers, metric)["pathway"])]
-        predicts = predicts.loc[table.index]
+        depths, splits = self._depths(runner)
+        test = SpecificTest(self.study, depths, evidence_weights(splits))
+        specific, draws = test.sets(chosen.seed, chosen.null_draws, runner)
+        predicts, specific, gene_scores = predicts.loc[errors.index], specific.loc[errors.index], test.genes()
         table = pd.DataFrame(
             {
+                "size": errors["size"],
                 "pval": predicts["pval"],
                 "padj": adjust(predicts["pval"].to_numpy()),
-                "specific_pval": table["specific_pval"],
-                "specific_padj": adjust(table["specific_pval"].to_numpy()),
-                "score": overall_score(table["specific"].to_numpy(), predicts["z"].to_numpy()),
-                "marginal_z": table["marginal_z"],
-                "depth_z": table["depth_z"],
+                "specific_pval": specific["specific_pval"],
+                "specific_padj": adjust(specific["specific_pval"].to_numpy()),
+                "score": overall_score(specific["specific"].to_numpy(), predicts["z"].to_numpy()),
+                "top_genes": self._top_genes(errors.index, gene_scores),
+                "marginal_z": specific["marginal_z"],
+                "depth_z": specific["depth_z"],
                 "prediction_z": predicts["z"],
             }
         ).sort_values("score", ascending=False, kind="stable")
-        if self._ntree > self._small:
-            answers |= screening.grow(forests, runner, table.index[: chosen.top], self._ntree)
-        gene_scores, scores = test.genes(), ranked_table(forests, answers, metric).set_index("pathway")
-        place = {gene: number for number, gene in enumerate(gene_scores.loc[gene_scores["score"] > 0, "gene"])}
-        leaders = [
-            gene_list(sorted(place.keys() & self._sets.gene_sets[name], key=place.__getitem__)) for name in table.index
-        ]
-        table.insert(0, "size", scores.pop("size"))
-        table.insert(6, "top_genes", leaders)
+        if self._ntree > self._small and chosen.top:
+            larger = screening.grow(forests, runner, table.index[: chosen.top], self._ntree)
+            errors.update(ranked_table(forests, larger, metric).set_index("pathway"))
+            answers |= larger
         alone = covariate_score(self.study, chosen.seed, runner)
-        pathways = table.join(scores).assign(**alone).rename_axis("pathway").reset_index()
-        ranking = explained_ranking(self._sets, forests, runner, chosen, pathways, answers, alone)
-        parts: dict[str, Any] = vars(ranking) | {"study": without_unscored(self.study, pathways)}
-        parts["facts"] |= {"null_draws": draws, "depth_forests": self._depth_forests, "test_ntree": self._small}
-        return Findings(**parts, gene_scores=gene_scores)
+        pathways = table.join(errors.drop(columns="size")).assign(**alone).reset_index()
+        pathways = with_partial_r(self._sets, pathways, answers)
+        facts = {"null_draws": draws, "depth_forests": self._depth_forests, "splits_per_tree": splits}
+        return Findings(
+            **look_inside(self._sets, forests, runner, chosen, answers, pathways),
+            **ranking_fields(
+                self.study, forests, chosen, answers, pathways, alone | facts | {"test_ntree": self._small}
+            ),
+            gene_scores=gene_scores,
+        )

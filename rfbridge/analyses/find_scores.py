@@ -9,20 +9,25 @@ import pandas as pd
 
 from rfbridge.engine.runner import Runner
 from rfbridge.progress import progress_bar
-from rfbridge.stats.calibration import LowerTail, MarginalScores, PermutedDepths, batch_size, fill, one_blas_thread
+from rfbridge.stats.calibration import LowerTail, PermutedDepths, batch_size, fill, one_blas_thread
 from rfbridge.stats.contrasts import Contrast, moderated_effects
 from rfbridge.stats.gene_tests import standardised
+from rfbridge.stats.marginal_scores import MarginalScores
 from rfbridge.stats.pvalues import membership
 from rfbridge.study.model import Study
 
-EVEN_AT = 60
-PREDICTION_WEIGHT = 0.2
+EVEN_AT = 6
+PREDICTION_WEIGHT = 0.1
 _MOMENT_DRAWS = 1000
 
 
-def evidence_weights(study: Study, even_at: float = EVEN_AT) -> np.ndarray:
-    """Of the genes' own effects and of their depths. Trees need samples, so depths gain weight as a study grows."""
-    weights = np.array([even_at, len(study.design.first_samples)])
+def evidence_weights(splits_per_tree: float, even_at: float = EVEN_AT) -> np.ndarray:
+    """Of the genes' own effects and of their depths.
+
+    A forest's evidence is in its splits. Trees make few where samples are few, or where single genes part the classes,
+    and depths then only repeat the strongest of the genes' own effects.
+    """
+    weights = np.array([even_at, splits_per_tree])
     return weights / np.linalg.norm(weights)
 
 
@@ -32,10 +37,10 @@ def overall_score(specific: np.ndarray, prediction_z: np.ndarray, weight: float 
 
 
 class SpecificTest:
-    """``depths`` are centred, by gene, for the genes of the sets and some others."""
+    """``depths`` are centred, by gene, for the genes of the sets and some others. See `evidence_weights`."""
 
-    def __init__(self, study: Study, depths: pd.Series) -> None:
-        self._study, self._depths, self._weights = study, depths, evidence_weights(study)
+    def __init__(self, study: Study, depths: pd.Series, weights: np.ndarray) -> None:
+        self._study, self._depths, self._weights = study, depths, weights
         self._residuals = study.y.residuals()[0]
         x, self._freedom = study.design.independent(study.expression.to_numpy())
         self._x = (x / np.abs(x).max(initial=1e-300)).astype(np.float32)

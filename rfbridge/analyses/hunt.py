@@ -79,7 +79,7 @@ class Hunt(Result):
     def replay(self) -> Replay:
         units = safe_units(self.study.y)._asdict()
         return (
-            "hunt",
+            ("hunt",),
             self.settings.pick("seed", "ntree", "replicates", "genes_per_forest") | units,
             self.settings.forest,
         )

@@ -13,8 +13,9 @@ from rfbridge.analyses.base import REPORTED_FDR, gene_list
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.progress import progress_bar
-from rfbridge.stats.calibration import LowerTail, MarginalScores, PermutedDepths, calibrated_pvalues
+from rfbridge.stats.calibration import LowerTail, PermutedDepths, calibrated_pvalues
 from rfbridge.stats.gene_tests import basis_of, linear_test, standardised
+from rfbridge.stats.marginal_scores import MarginalScores
 from rfbridge.stats.pvalues import adjust, membership, random_set_test, set_means
 from rfbridge.study.model import CONSTANT, Study
 
@@ -38,7 +39,7 @@ def with_unscored_genes(study: Study) -> Study:
 
 def calibration_seconds(study: Study, draws: int) -> float:
     n, p = study.expression.shape
-    return draws * p * (n + 100) * 4e-10
+    return draws * p * (n + 150) * 1.2e-10
 
 
 def _without_clear_effects(study: Study) -> np.ndarray:
@@ -95,7 +96,7 @@ class SetScorer:
         null = LowerTail(dealt.observed, count)
         for genes in shuffled_hunts:
             depths = genes.set_index("gene").loc[self._depths.index, "centred_depth"].fillna(0)
-            null.add(dealt.means(-depths.to_numpy()[None]))
+            null.add(dealt.means(-depths.to_numpy()))
         return np.maximum(null.pvalues(), self._smallest_p)
 
     def table(self, pvalues: np.ndarray, **more: np.ndarray) -> pd.DataFrame:

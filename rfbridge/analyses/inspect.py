@@ -9,9 +9,10 @@ import pandas as pd
 
 from rfbridge.analyses import views
 from rfbridge.analyses.base import Analysis, Estimate, Replay, Result
+from rfbridge.analyses.explaining import ranked_table
 from rfbridge.analyses.hunt import Hunt
 from rfbridge.analyses.hunt_scores import with_unscored_genes
-from rfbridge.analyses.rank import ForestPlan, ranked_table
+from rfbridge.analyses.rank import ForestPlan
 from rfbridge.analyses.rank_result import Ranking, outlier_findings, ranking_replay
 from rfbridge.analyses.settings import InspectedSettings, InspectSettings, RankSettings
 from rfbridge.engine.runner import Runner

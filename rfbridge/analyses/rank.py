@@ -10,26 +10,21 @@ import pandas as pd
 
 from rfbridge.analyses import rank_tests, screening, views
 from rfbridge.analyses.base import Analysis, Estimate
-from rfbridge.analyses.groups import interpreted, leading_sets
+from rfbridge.analyses.explaining import explain_task, look_inside, ranked_table, ranking_fields, with_partial_r
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.analyses.settings import DEFAULT_TOP, RankSettings
 from rfbridge.engine.runner import Runner
-from rfbridge.engine.tasks import Task
-from rfbridge.errors import InputError
 from rfbridge.forests.backend import Answer
-from rfbridge.forests.pathways import PathwayForests, covariate_score, predictions_of
+from rfbridge.forests.pathways import PathwayForests, covariate_score
 from rfbridge.forests.settings import with_usable_mtry
 from rfbridge.forests.single import backend_for
 from rfbridge.options import one_of
-from rfbridge.stats.outcomes import as_loss
 from rfbridge.stats.pvalues import ENOUGH, adjust
 from rfbridge.study.model import Study
 
 _IMPORTANCE_NTREE = 5000
 _PERMUTATION_NTREE = 500
 RECURRING = 2
-PROXIMITY_SAMPLES = 3000  # proximity grows with the square of the samples
-_NO_PROXIMITY = f"With over {PROXIMITY_SAMPLES:,} samples, outlier scores and MDS are left to `inspect`."
 
 
 @dataclass(frozen=True)
@@ -144,8 +139,13 @@ class RankAnalysis(Analysis[Ranking]):
         pathways = ranked(answers)
         alone = covariate_score(study, seed, runner)
         pathways = pathways.assign(**alone).join(self._tested(forests, runner, list(pathways["pathway"]), earlier))
-        ranking = explained_ranking(study, forests, runner, chosen, pathways, answers, alone)
-        return replace(ranking, facts=ranking.facts | {"test_ntree": self._test_ntree})
+        pathways = with_partial_r(study, pathways, answers)
+        if "partial_r" in pathways:
+            pathways = pathways.sort_values("partial_r", ascending=False, kind="stable", ignore_index=True)
+        inside = look_inside(study, forests, runner, chosen, answers, pathways)
+        pathways = pathways.assign(top_genes=views.top_genes(list(pathways["pathway"]), inside["genes"]))
+        facts = alone | {"test_ntree": self._test_ntree}
+        return Ranking(**inside, **ranking_fields(study, forests, chosen, answers, pathways, facts))
 
     def _tested(
         self, forests: PathwayForests, runner: Runner, names: list[str], earlier: pd.DataFrame | None
@@ -171,79 +171,3 @@ class RankAnalysis(Analysis[Ranking]):
             names
         ].to_numpy()
         return pd.DataFrame({"pval": pvalues, "padj": adjust(pvalues)})
-
-
-def _reads_proximity(forests: PathwayForests, settings: RankSettings) -> bool:
-    return forests.n <= PROXIMITY_SAMPLES or settings.remove_outliers
-
-
-def explain_task(forests: PathwayForests, pathway: str, settings: RankSettings) -> Task:
-    proximity = _reads_proximity(forests, settings)
-    return forests.explain(pathway, settings.importance_ntree or 1, proximity="read" if proximity else "none")
-
-
-def without_unscored(study: Study, pathways: pd.DataFrame) -> Study:
-    unscored = list(pd.Index(list(study.gene_sets)).difference(pathways["pathway"], sort=False))
-    return study.without_sets(unscored, "no tree made a split, or too few samples were out of bag to score")
-
-
-def explained_ranking(
-    study: Study,
-    forests: PathwayForests,
-    runner: Runner,
-    settings: RankSettings,
-    pathways: pd.DataFrame,
-    answers: dict[str, Answer],
-    alone: dict[str, float],
-) -> Ranking:
-    """The result for a tested table, with the genes and samples of its leading sets. ``alone`` scores the covariates.
-
-    A table with a ``score`` keeps its order and its top genes.
-    """
-    study, seed, metric = without_unscored(study, pathways), settings.seed, str(settings.rank_by)
-    chance = study.y.chance(metric)
-    if alone:  # Adjusted genes still mislead a forest about the covariates, and its error would reflect that.
-        metric = "partial_r"
-        pathways = pathways.assign(partial_r=[views.partial_r(study, answers[name]) for name in pathways["pathway"]])
-        if "score" not in pathways:
-            pathways = pathways.sort_values(metric, ascending=False, kind="stable", ignore_index=True)
-    names = list(pathways["pathway"])
-    top = names[: settings.top]
-    explained = runner.run([explain_task(forests, name, settings) for name in top], "Finding the genes")
-    inside = views.inside_tables(study, answers, dict(zip(top, explained, strict=True)))
-    if "score" not in pathways:
-        pathways = pathways.assign(top_genes=views.top_genes(names, inside["genes"]))
-    leading = leading_sets(pathways, settings.top)
-    predictions = {name: predictions_of(answers[name]) for name in leading}
-    pathways, groups = interpreted(study, pathways, settings.top, seed, predictions=predictions)
-    intervals = views.intervals(study, {name: answers[name] for name in (*top, *leading)}, metric, seed)
-    return Ranking(
-        pathways=pathways.join(intervals, on="pathway"),
-        groups=groups,
-        genes=inside["genes"],
-        predictions=inside["predictions"],
-        curves=inside["curves"],
-        outliers=views.outlier_table(inside["predictions"]),
-        study=study,
-        settings=settings,
-        facts={"chance": chance, **alone},
-        notes=(_NO_PROXIMITY,) if top and not _reads_proximity(forests, settings) else (),
-    )
-
-
-def ranked_table(forests: PathwayForests, answers: dict[str, Answer], metric: str) -> pd.DataFrame:
-    """A row for each forest that has a score, best first. Ties go by the Brier score, if any, and then by name."""
-    rows: list[dict[str, Any]] = [
-        {"pathway": name, "size": len(forests.columns[name]), "ntree": int(answer["trees"][-1])}
-        | forests.backend.scores(answer, forests.outcome)
-        for name, answer in answers.items()
-    ]
-    rows = [row for row in rows if not math.isnan(row[metric])]
-    if not rows:
-        raise InputError(
-            "No forest gave a score: no tree made a split, or too few samples were out of bag. "
-            "Lower nodesize or raise ntree."
-        )
-    table = pd.DataFrame(rows)
-    keys = table.filter(["brier", "pathway"]).assign(loss=as_loss(metric, table[metric]))
-    return table.loc[keys.sort_values(["loss", *keys.columns[:-1]]).index].reset_index(drop=True)

@@ -167,4 +167,4 @@ def replay_options(study: Study, settings: RankSettings) -> dict[str, Any]:
 def ranking_replay(result: Result, settings: RankSettings) -> Replay:
     alone = COVARIATE_NTREE if f"covariate_{result.study.y.metrics[0]}" in result.pathways else 0
     chosen = settings.pick("seed", "top", "importance_ntree") | {"covariate_ntree": alone}
-    return "rank", chosen, replay_options(result.study, settings)
+    return ("rank",), chosen, replay_options(result.study, settings)

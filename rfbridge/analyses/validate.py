@@ -72,7 +72,7 @@ class Validation(Result):
     def replay(self) -> Replay:
         ranked = self.ranked_with()
         chosen = {"outcome": self.first.y.kind, "first_samples": len(self.first.expression), "seed": ranked.seed}
-        return "validate", chosen, replay_options(self.first, ranked)
+        return ("validate",), chosen, replay_options(self.first, ranked)
 
     def leading(self, rows: int = 10) -> pd.DataFrame:
         columns = ["pathway", "size", "genes_found", "metric", "value", "low", "high", "padj", "random_median"]

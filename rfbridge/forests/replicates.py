@@ -108,6 +108,7 @@ def _test_outcome(train: Outcome, test: Outcome) -> dict[str, Any] | None:
 def _depths(answer: Answer, n_genes: int, scale: float) -> dict[str, Any]:
     return {
         "test_error": float(answer["test_error"][0]) / scale**2,
+        "splits": np.count_nonzero(answer["split_variables"]),
         **vars(minimal_depth(answer["split_variables"], n_genes)),
     }
 

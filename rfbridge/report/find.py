@@ -53,7 +53,10 @@ def content(result: Findings) -> Content:
 
 
 def _methods(result: Findings) -> list[str]:
-    depth, (marginal_weight, depth_weight) = result.facts["depth_forests"], evidence_weights(result.study)
+    depth, (marginal_weight, depth_weight) = (
+        result.facts["depth_forests"],
+        evidence_weights(result.facts["splits_per_tree"]),
+    )
     sentences = [
         f"We grew one {shared.forest_name(result)} on each set's genes (Pang et al. 2006).",
         methods.forest_sentence(result, backend_for(result.study.y).package),

@@ -47,7 +47,7 @@ def replay_script(result: Result) -> str | None:
     """The script for a result, or None if it has no forests to replay."""
     if (replay := result.replay()) is None:
         return None
-    recipe, settings, options = replay
+    recipes, settings, options = replay
     settings = {
         "outcome": result.study.outcome and result.study.y.kind,
         "samples": len(result.study.expression),
@@ -55,4 +55,4 @@ def replay_script(result: Result) -> str | None:
     }
     settings["subjects"] = result.study.design.subjects is not None
     values = {"settings": settings, "forest_options": options}
-    return r_script(_HEADER, values, _RECIPES / "inputs.R", *(_RECIPES / f"{name}.R" for name in recipe.split()))
+    return r_script(_HEADER, values, _RECIPES / "inputs.R", *(_RECIPES / f"{name}.R" for name in recipes))

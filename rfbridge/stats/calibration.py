@@ -8,84 +8,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from rfbridge.stats.marginal_scores import MarginalScores
 from rfbridge.stats.pvalues import set_means
-
-_QUANTILES = np.linspace(0.04, 0.96, 11)
-_BLOCK = 96  # genes to a matrix product, which then stays in the processor's cache
-_SMALLEST_STRATUM = 50
-
-
-class MarginalScores:
-    """For each gene, the sum of squared chi-squares of the splits at 11 quantiles.
-
-    A split's chi-square is ``sum(S ** 2) / (W * (1 - W))``, with S the sums of the columns of ``scores`` over the
-    samples on its left and W their share of ``weights`` (of the samples, if None). With martingale residuals and
-    cumulative hazards that is the log-rank test; with centred outcomes or class indicators, the fall in impurity.
-    """
-
-    def __init__(self, expression: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> None:
-        self.n, self.p = expression.shape
-        self._scores = (scores / np.abs(scores).max(initial=1e-300)).astype(np.float32)
-        self._weights = None if weights is None else (weights / weights.sum()).astype(np.float32)
-        self._bins = np.zeros((self.p, self.n), dtype=np.uint8)
-        variety = np.zeros(self.p, dtype=int)
-        for start in range(0, self.p, 2048):
-            values = expression[:, start : start + 2048].T
-            ordered = np.sort(values, axis=1)
-            cuts = ordered[:, (_QUANTILES * (self.n - 1)).astype(int)].T
-            for cut in cuts:
-                self._bins[start : start + 2048] += values > cut[:, None]
-            useful = (np.diff(cuts, axis=0, prepend=-np.inf) > 0) & (cuts < ordered[:, -1])
-            distinct = 1 + (np.diff(ordered, axis=1) > 0).sum(axis=1)
-            # First by the number of different cuts, then by the number of different values, in steps of 41%.
-            variety[start : start + 2048] = 100 * useful.sum(axis=0) - (2 * np.log2(self.n / distinct)).astype(int)
-        self.strata = _strata(variety)
-
-    def __call__(self, orders: np.ndarray, stop: threading.Event | None = None) -> np.ndarray:
-        """Orders by genes: the scores when the outcome's samples are taken in each row's order."""
-        batch, cuts = len(orders), np.arange(len(_QUANTILES), dtype=np.uint8)[:, None, None]
-        scores = [column[orders.T] for column in self._scores.T]
-        weights = np.full((self.n, 1), 1 / self.n, np.float32) if self._weights is None else self._weights[orders.T]
-        if (np.sort(orders, axis=1) != np.arange(self.n)).any():
-            # Subjects of unequal size changed places, so some outcomes now count more often than others.
-            shares = weights / weights.sum(axis=0)
-            scores, weights = [one - shares * one.sum(axis=0) for one in scores], shares
-        result = np.empty((batch, self.p), dtype=np.float32)
-        for start in range(0, self.p, _BLOCK):
-            if stop and stop.is_set():
-                raise CancelledError
-            left = (self._bins[start : start + _BLOCK] <= cuts).astype(np.float32).reshape(-1, self.n)
-            chi = left @ scores[0]
-            chi *= chi
-            for more in scores[1:]:
-                chi += np.square(left @ more)
-            variance = left @ weights
-            variance -= variance * variance
-            variance += np.float32(1e-5)  # a cut with nothing on one side scores about 0, not 0 / 0
-            chi /= variance
-            chi = chi.reshape(len(cuts), -1, batch)
-            result[:, start : start + _BLOCK] = np.einsum("cgb,cgb->gb", chi, chi).T
-        return result
-
-
-def _strata(variety: np.ndarray) -> list[np.ndarray]:
-    """Group genes by how many different splits they offer, which sways a forest whatever the outcome."""
-    strata: list[np.ndarray] = []
-    held = np.empty(0, dtype=int)
-    for level in np.unique(variety):
-        held = np.concatenate([held, np.flatnonzero(variety == level)])
-        if len(held) >= _SMALLEST_STRATUM:
-            strata.append(held)
-            held = held[:0]
-    return [*strata[:-1], np.concatenate([*strata[-1:], held])]
-
 
 _ROUND = 4000
 _RESOLVED = 64  # draws at least as extreme, which give a p-value to an eighth of itself
@@ -98,30 +29,48 @@ _one_at_a_time = threading.Lock()  # the limit on BLAS threads is the whole proc
 
 
 class PermutedDepths:
-    """Each set's mean depth when the observed depths are dealt to the genes in some other order."""
+    """Each set's mean depth when the observed depths are dealt to the genes in some other order.
+
+    Within a stratum, the gene of highest score gets the lowest depth.
+    """
 
     def __init__(self, members: sparse.csr_array, depths: np.ndarray, strata: list[np.ndarray]) -> None:
         self._in_sets = np.unique(members.indices)
-        self._members = members[:, self._in_sets]
-        self._strata = [(genes, np.sort(depths[genes])[::-1]) for genes in strata]
+        self._members, self._strata = members[:, self._in_sets], strata
+        self._worst_first = np.concatenate([np.sort(depths[genes])[::-1] for genes in strata])
         self.observed = set_means(members, depths)
 
-    def means(self, scores: np.ndarray) -> np.ndarray:
-        """Sets by draws, given draws by genes. Within a stratum, the gene of highest scores gets the lowest depth."""
-        assigned, kept = np.empty(scores.shape[1]), np.empty((len(scores), len(self._in_sets)))
-        for draw, row in zip(scores, kept, strict=True):
-            for genes, worst_first in self._strata:
-                assigned[genes[draw[genes].argsort()]] = worst_first
-            assigned.take(self._in_sets, out=row)
+    def _dealt(self, genes: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        """Sets by draws. Each row of ``orders`` has positions in ``genes``, stratum by stratum and worst first."""
+        wanted = np.argsort(genes)[self._in_sets]
+        assigned, kept = np.empty(len(genes)), np.empty((len(orders), len(wanted)))
+        for order, row in zip(orders, kept, strict=True):
+            assigned[order.astype(np.intp)] = self._worst_first
+            assigned.take(wanted, out=row)
         return set_means(self._members, kept.T)
+
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        """One column of means, for one score of each gene."""
+        order = np.concatenate([genes[scores[genes].argsort()] for genes in self._strata])
+        return self._dealt(np.arange(len(scores)), order[None])
 
     def shuffled(
         self, marginal: MarginalScores, orders: np.ndarray, random: np.random.Generator, stop: threading.Event | None
     ) -> np.ndarray:
         """The means when the genes are in order of their marginal scores under each of these shuffles."""
-        scores = marginal(orders, stop)
-        scores *= 1 + 1e-4 * random.random(marginal.p, dtype=np.float32)  # breaks ties between like genes
-        return self.means(scores)
+        strata = [random.permutation(genes) for genes in self._strata]  # breaks ties between like genes
+        genes, ends = np.concatenate(strata), np.cumsum([len(genes) for genes in strata])
+        # Sorting is far faster than argsort, so each gene's position takes the place of its score's last bits.
+        # The scores are never negative, so their bits sort as they do, and the sign's is not needed.
+        positions = np.uint32(2 ** len(genes).bit_length() - 1)
+        keys = marginal(orders, stop).take(genes, axis=1).view(np.uint32)
+        keys <<= 1
+        keys &= ~positions
+        keys |= np.arange(len(genes), dtype=np.uint32)
+        for stratum in np.split(keys, ends[:-1], axis=1):
+            stratum.sort(axis=1)
+        keys &= positions
+        return self._dealt(genes, keys)
 
 
 class LowerTail:

@@ -213,7 +213,7 @@ def test_a_notebook_shows_names_as_text(rank):
 
 
 def test_many_samples_leave_proximity_to_an_inspection(rank, monkeypatch, tmp_path):
-    monkeypatch.setattr("rfbridge.analyses.rank.PROXIMITY_SAMPLES", 59)
+    monkeypatch.setattr("rfbridge.analyses.explaining.PROXIMITY_SAMPLES", 59)
     ranking = rank(top=2, outdir=tmp_path)
     assert ranking.predictions["outlier"].isna().all()
     assert "left to `inspect`" in ranking.findings()[-1]

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rfbridge.stats.calibration import MarginalScores, calibrated_pvalues, tail_survival
+from rfbridge.stats.calibration import calibrated_pvalues, tail_survival
+from rfbridge.stats.marginal_scores import MarginalScores
 from rfbridge.stats.outcomes import Classes, log_rank_scores
 from rfbridge.stats.pvalues import ENOUGH, SequentialTest, adjust, membership, random_set_test
 from rfbridge.study.design import Design
