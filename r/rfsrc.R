@@ -39,16 +39,44 @@ score_rfsrc <- function(x, outcome, seed, options, subjects = NULL) {
   list(curve = as.numeric(fit$err.rate), predicted = fit$predicted.oob, splits = sum(fit$leaf.count - 1))
 }
 
+# Leaves by trees: each leaf's mortality, the sum over the times of interest of its in-bag Nelson-Aalen estimate.
+leaf_mortality <- function(fit, outcome) {
+  later_times <- length(fit$time.interest) - findInterval(outcome$time, fit$time.interest, left.open = TRUE)
+  latest_first <- order(-outcome$time)
+  vapply(seq_len(fit$ntree), function(tree) {
+    rows <- latest_first[fit$inbag[latest_first, tree] > 0]
+    leaf <- factor(fit$membership[rows, tree], seq_len(max(fit$leaf.count)))
+    counts <- fit$inbag[rows, tree]
+    at_risk <- unsplit(lapply(split(seq_along(rows), leaf), function(own) {
+      times <- -outcome$time[rows[own]]
+      cumsum(counts[own])[findInterval(times, times)]
+    }), leaf)
+    vapply(split(counts * outcome$event[rows] / at_risk * later_times[rows], leaf), sum, 0)
+  }, numeric(max(fit$leaf.count)))
+}
+
+# A function that gives predict()'s mortality for any rows. predict() would add up each row's whole curves in every
+# tree, so it is asked only for their leaves, with one time of interest.
+mortality_of <- function(fit, outcome, seed) {
+  mortality <- matrix(leaf_mortality(fit, outcome), ncol = fit$ntree)
+  forest <- fit$forest
+  forest$event.info$time.interest <- forest$time.interest <- fit$time.interest[1]
+  function(x) {
+    leaves <- predict_rfsrc(forest, as.data.frame(x), seed, membership = TRUE)$membership
+    rowMeans(matrix(mortality[c(leaves + (col(leaves) - 1L) * nrow(mortality))], nrow(x)))
+  }
+}
+
 explain_rfsrc <- function(x, outcome, seed, options, partial, proximity = TRUE, subjects = NULL) {
   fit <- grow_rfsrc(
     x, outcome, seed, options,
-    save.memory = TRUE, importance = "permute", membership = proximity, subjects = subjects
+    save.memory = TRUE, importance = "permute", membership = proximity || partial > 0, subjects = subjects
   )
   columns <- utils::head(order(-fit$importance), partial)
-  predict_rows <- function(x) predict_rfsrc(fit, as.data.frame(x), seed)$predicted
+  predict_rows <- if (partial > 0) mortality_of(fit, outcome, seed)
   list(
     importance = as.matrix(fit$importance), split_variables = split_variables(fit),
-    leaves = fit$membership, inbag = fit$inbag,
+    leaves = if (proximity) fit$membership, inbag = if (proximity) fit$inbag,
     partial_columns = columns - 1L, partial = partial_dependence(named_columns(x), columns, predict_rows)
   )
 }
