@@ -31,6 +31,7 @@ def simulate_pang(
     n_samples: int = 30,
     n_sets: int = 1,
     null: bool = False,
+    halves: bool = False,
     expression: Any = None,
     outcome: Any = None,
     gene_sets: Any = None,
@@ -57,6 +58,8 @@ def simulate_pang(
         A real pathway. ``set_size`` of its genes, drawn at random, lend their correlation.
     outcome, samples
         Two real classes, as for `rank_pathways`.
+    halves
+        Take the two halves of the mixture themselves as the classes, with no model.
     rho
         Without a real pathway, genes ``i`` and ``k`` correlate ``rho ** abs(i - k)``.
 
@@ -71,6 +74,8 @@ def simulate_pang(
     size, n = whole_number("set_size", set_size, 2), whole_number("n_samples", n_samples, 10)
     n_sets, rho = whole_number("n_sets", n_sets, 1), checked_correlation(rho)
     require_memory(60.0 * n * n_sets * size, "This simulation", "Ask for fewer samples or genes.")
+    if truth("halves", halves) and (outcome is None or null):
+        raise InputError("The halves of the mixture can be the classes only with a real outcome, and not with null.")
     absent = [given is None for given in (expression, gene_sets, pathway)]
     if all(absent) and outcome is None and samples is None:
         blocks = np.split(chained_genes(random, n_sets * n, size, rho), n_sets)
@@ -91,7 +96,10 @@ def simulate_pang(
     table, sets = labelled(np.hstack(blocks), size)
     causal: tuple[str, ...] = ()
     log_odds, model = np.zeros(n), "Classes are drawn at random."
-    if not null:
+    if halves:
+        causal, model = tuple(table.columns[:size]), "The classes are the two parts of the mixture in PATHWAY_1."
+        log_odds = np.where(np.arange(n) < n // 2, -np.inf, np.inf)
+    elif not null:
         columns, signs = (random.permutation(size), np.ones(size)) if outcome is None else _separating(blocks[0])
         columns = np.sort(columns[:_MODEL_GENES])
         causal, log_odds = tuple(table.columns[columns]), _log_odds(random, (blocks[0] * signs)[:, columns])
@@ -116,8 +124,8 @@ def _mixture(random: np.random.Generator, real: np.ndarray, study: Study, n: int
     """Samples like the first class and then as many like the second, or the same in an order of their own."""
     if not isinstance(study.y, Classes) or len(study.y.counts) != 2:
         raise InputError("The mixture needs a real outcome of two classes.")
-    halves = np.vstack([_like(random, real[study.y.codes == code], (n + code) // 2) for code in (0, 1)])
-    return random.permutation(halves) if shuffled else halves
+    parts = np.vstack([_like(random, real[study.y.codes == code], (n + code) // 2) for code in (0, 1)])
+    return random.permutation(parts) if shuffled else parts
 
 
 def _separating(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -111,5 +111,6 @@ def test_pang_mixture_has_the_real_classes_moments_and_follows_the_genes_that_pa
     cases = (data.outcome == "case").astype(float)
     assert first["G1"].corr(cases) * first["G2"].corr(cases) < 0
     assert data.expression.iloc[:, 3:].corrwith(cases).abs().max() < 0.02
+    assert list(rb.simulate_pang(set_size=3, halves=True, **inputs).outcome) == ["control"] * 15 + ["case"] * 15
     with pytest.raises(rb.InputError, match="two classes"):
         rb.simulate_pang(set_size=3, **inputs | {"outcome": planted.measurement})

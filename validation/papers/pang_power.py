@@ -2,7 +2,7 @@
 
 The genes are a mixture of two classes like those of a real pathway, and the power hangs on which pathway that is.
 
-python -m validation.papers.pang_power [--size full]
+python -m validation.papers.pang_power [--size full] [--classes random model halves]
 """
 
 import functools
@@ -26,6 +26,7 @@ SIZES = {
 SET_SIZES = (10, 20, 30, 40)
 LEVEL = 0.05
 SOURCES = ("p53, leading", "p53, any", "lung, leading", "ovarian, leading")
+CLASSES = {"random": "Type I error", "model": "Power under the model", "halves": "Power between the halves"}
 _LEADING = 5
 _BATCH = 10
 _TIE = 1e-9
@@ -40,7 +41,7 @@ def real_study(name):
     return study, rb.rank_pathways(study, ntree=500, top=0, jobs=1).pathways
 
 
-def simulated(seed, source, set_size, null):
+def simulated(seed, source, set_size, classes):
     """Each data set is like one real pathway, of this size or up to half as large again."""
     name, which = source.split(", ")
     study, ranked = real_study(name)
@@ -48,8 +49,8 @@ def simulated(seed, source, set_size, null):
     pathway = str(np.random.default_rng(seed).choice(fitting[:_LEADING] if which == "leading" else fitting))
     genes = list(study.gene_sets[pathway])
     real = {"expression": study.expression[genes], "gene_sets": {pathway: genes}, "pathway": pathway}
-    classes = pd.Series(study.y.codes, study.expression.index).map("class {}".format)
-    data = rb.simulate_pang(seed, set_size=set_size, null=null, outcome=classes, **real)
+    real["outcome"] = pd.Series(study.y.codes, study.expression.index).map("class {}".format)
+    data = rb.simulate_pang(seed, set_size=set_size, null=classes == "random", halves=classes == "halves", **real)
     return data, ranked.set_index("pathway").loc[pathway, "oob_error"]
 
 
@@ -64,8 +65,8 @@ def verdicts(errors, shuffles, permutations):
     return {"paper's ties": below / permutations < LEVEL, "our ties": (as_low + 1) / (permutations + 1) < LEVEL}
 
 
-def one_data_set(runner, seed, source, set_size, null, permutations, ntree):
-    data, error = simulated(seed, source, set_size, null)
+def one_data_set(runner, seed, source, set_size, classes, permutations, ntree):
+    data, error = simulated(seed, source, set_size, classes)
     study = rb.build_study(data.expression, data.outcome, data.gene_sets)
     forests, unshuffled = PathwayForests(study, seed, {}, balance=False), np.arange(len(study.expression))[None]
     runner.share(forests.matrix)
@@ -89,29 +90,31 @@ def one_data_set(runner, seed, source, set_size, null, permutations, ntree):
 
 
 def main():
-    args = common.parser_for(__doc__, SIZES).parse_args()
+    parser = common.parser_for(__doc__, SIZES)
+    parser.add_argument("--classes", nargs="+", choices=CLASSES, default=list(CLASSES))
+    args = parser.parse_args()
     count, size = common.chosen_size(args, SIZES)
-    found = {}
-    with Runner(jobs=args.jobs) as runner:
-        cases = itertools.product(range(count), SOURCES, SET_SIZES, (True, False))
-        for seed, (repeat, source, set_size, null) in enumerate(cases, 1):
-            key = [seed, source, set_size, null]
-            compute = functools.partial(one_data_set, runner, *key, **size)
-            found[null, source, set_size, repeat] = common.kept(args.work / "power", [*key, size], compute).iloc[0]
-    table = pd.DataFrame(found).T.rename_axis(["null", "source", "genes", "repeat"])
-    table["forest - SVM, paper's ties"] = table["forest, paper's ties"] - table["SVM, paper's ties"]
-    note = f"at {LEVEL} ± standard error, {count} data sets for each source and size, {size}"
 
     def cell(column):
-        return common.mean_with_error(column.to_numpy(), 2)
+        return common.mean_with_error(column.to_numpy(), 3)
 
-    errors = table.loc[True].drop(columns="source's error")
-    common.show(
-        f"Type I error {note}", errors.groupby("genes").agg(cell).T.assign(all=errors.apply(common.mean_with_error))
-    )
-    common.show(f"Power {note}", table.loc[False].groupby("source", sort=False).agg(cell).T)
-    by_size = table.loc[False, "forest, paper's ties"].groupby(["source", "genes"], sort=False).agg(cell).unstack()
-    common.show("The forest's power by genes, with the paper's ties", by_size)
+    with Runner(jobs=args.jobs) as runner:
+        for classes in args.classes:
+            rows = []
+            for number, (_, source, set_size) in enumerate(itertools.product(range(count), SOURCES, SET_SIZES), 1):
+                key = [2 * number - (classes == "random"), source, set_size, classes]
+                found = common.kept(
+                    args.work / "power", [*key, size], functools.partial(one_data_set, runner, *key, **size)
+                )
+                rows.append(found.assign(source=source, genes=set_size))
+            table = pd.concat(rows).set_index(["source", "genes"])
+            table["forest - SVM, paper's ties"] = table["forest, paper's ties"] - table["SVM, paper's ties"]
+            title = (
+                f"{CLASSES[classes]} at {LEVEL} ± standard error, {count} data sets for each source and size, {size}"
+            )
+            common.show(title, table.groupby("source", sort=False).agg(cell).T.assign(all=table.apply(cell)))
+            by_size = table["forest, paper's ties"].groupby(["source", "genes"], sort=False).agg(cell).unstack()
+            common.show("The forest by genes, with the paper's ties", by_size)
 
 
 if __name__ == "__main__":
