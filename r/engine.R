@@ -13,12 +13,17 @@ run_task <- function(name, arguments) {
   )
 }
 
+forest_packages <- c("randomForest", "randomForestSRC")
+
+load_forest_packages <- function() {
+  for (name in forest_packages) loadNamespace(name)
+}
+
 engine_versions <- function() {
-  required <- c("randomForest", "randomForestSRC")
-  packages <- c(required, "e1071", "GSA", "ipred", "MASS", "nnet", "survival")
+  packages <- c(forest_packages, "e1071", "GSA", "ipred", "MASS", "nnet", "survival")
   packages <- packages[nzchar(vapply(packages, function(name) system.file(package = name), ""))]
-  if (!all(required %in% packages)) {
-    stop("this R lacks ", paste(setdiff(required, packages), collapse = " and "))
+  if (!all(forest_packages %in% packages)) {
+    stop("this R lacks ", paste(setdiff(forest_packages, packages), collapse = " and "))
   }
   version <- function(name) read.dcf(system.file("DESCRIPTION", package = name), "Version")[[1]]
   c(list(R = as.character(getRversion())), sapply(packages, version, simplify = FALSE))

@@ -1,5 +1,5 @@
 import sys
 
-from rfbridge.cli import main
+from rfbridge.cli import program
 
-sys.exit(main())
+sys.exit(program())

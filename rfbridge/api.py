@@ -32,7 +32,7 @@ from rfbridge.analyses.validate import Validation, forest_of
 from rfbridge.analyses.views import ranks_table
 from rfbridge.errors import InputError
 from rfbridge.options import Settings, listed, one_of, options_of, split_options
-from rfbridge.runs.execution import RunPlan, execute, opened, plan_run, prepare
+from rfbridge.runs.execution import RunPlan, opened, plan_run, prepare, run_analysis
 from rfbridge.runs.folder import save_result as save_result
 from rfbridge.runs.settings import RunSettings
 from rfbridge.study.build import assemble_study
@@ -151,7 +151,7 @@ def find_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, *
     >>> sorted(found.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    return execute(*prepare("find", (expression, outcome, gene_sets), options))
+    return run_analysis("find", (expression, outcome, gene_sets), options)
 
 
 @_keywords_of(_Rank)
@@ -173,7 +173,7 @@ def rank_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, *
     >>> sorted(ranking.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    return execute(*prepare("rank", (expression, outcome, gene_sets), options))
+    return run_analysis("rank", (expression, outcome, gene_sets), options)
 
 
 @_keywords_of(_Hunt)
@@ -191,7 +191,7 @@ def hunt_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None, *
     >>> sorted(hunt.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    return execute(*prepare("hunt", (expression, outcome, gene_sets), options))
+    return run_analysis("hunt", (expression, outcome, gene_sets), options)
 
 
 @_keywords_of(_Inspect)
@@ -200,13 +200,13 @@ def inspect_pathway(run: Run, pathway: str, **options: Any) -> Inspection:
 
     A ranking's forest is grown again as it was. A hunt's pathway gets the forest that `rank_pathways` would give it.
     """
-    return execute(*prepare("inspect", (run, pathway), options))
+    return run_analysis("inspect", (run, pathway), options)
 
 
 @_keywords_of(_Rescore)
 def rescore_hunt(run: Run, gene_sets: Any, **options: Any) -> Hunt:
     """Score a hunt, or its run folder, against other gene sets. No forest is grown and R is not needed."""
-    return execute(*prepare("rescore", (run, gene_sets), options))
+    return run_analysis("rescore", (run, gene_sets), options)
 
 
 @_keywords_of(_Compare)
@@ -223,7 +223,7 @@ def compare_classifiers(expression: Any, outcome: Any = None, gene_sets: Any = N
     >>> sorted(found.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    return execute(*prepare("compare", (expression, outcome, gene_sets), options))
+    return run_analysis("compare", (expression, outcome, gene_sets), options)
 
 
 @_keywords_of(_Enrich)
@@ -242,7 +242,7 @@ def enrich_pathways(expression: Any, outcome: Any = None, gene_sets: Any = None,
     >>> sorted(tested.pathways["pathway"].head(2))
     ['PLANTED_1', 'PLANTED_2']
     """
-    return execute(*prepare("enrich", (expression, outcome, gene_sets), options))
+    return run_analysis("enrich", (expression, outcome, gene_sets), options)
 
 
 @_keywords_of(_Validate)
@@ -261,7 +261,7 @@ def validate_pathways(run: Run, expression: Any, outcome: Any = None, **options:
     >>> (validation.pathways["value"] > 0.7).tolist()
     [True, True]
     """
-    return execute(*prepare("validate", (run, expression, outcome), options))
+    return run_analysis("validate", (run, expression, outcome), options)
 
 
 def pathway_model(run: Run, pathway: str) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -27,6 +28,15 @@ def build_parser() -> argparse.ArgumentParser:
     for module in COMMANDS:
         module.add_commands(commands)
     return parser
+
+
+def program() -> int:
+    """`main` as a whole process, which then spends less on collecting garbage among its imports and at its exit."""
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

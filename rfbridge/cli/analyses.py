@@ -22,7 +22,7 @@ from rfbridge.cli.flags import (
 )
 from rfbridge.errors import InputError
 from rfbridge.options import whole_number
-from rfbridge.runs.settings import RunSettings
+from rfbridge.runs.settings import RunSettings, start_r_early
 from rfbridge.study.settings import StudySettings
 
 
@@ -56,10 +56,7 @@ def run_analysis(name: str, args: argparse.Namespace) -> None:
     if "check" not in args:
         if not options.get("outdir"):
             raise InputError("Give --outdir DIR, the folder for the results.")
-        if entry.settings(**given(args, entry.settings)).uses_r and "scheduler" not in args:
-            from rfbridge.engine.process import warm_up
-
-            warm_up(1 if options.get("jobs") == 1 else 2)  # R starts while the inputs are read
+        start_r_early(entry.settings, options)  # before pandas is imported
     inputs = [getattr(args, argument) for argument in entry.starts_from if argument != "cohort"]
     if entry.reads_data:
         inputs += [args.data, outcome_of(args, optional=bool(inputs)), *present(args, "gene_sets").values()]

@@ -105,8 +105,14 @@ def main() -> None:
         sys.exit(hello["error"][0])
     versions = {name: found[0] for name, found in hello["value"].items()}
     wire["send"](replies, versions | {"rpy2": rpy2_version(), "platform": f"{sys.platform}-{platform.machine()}"})
+    try:
+        request = requests.get(timeout=0.05)
+    except queue.Empty:  # The parent is still reading its inputs, so there is time to load the packages.
+        r.call("load_forest_packages", {})
+        request = requests.get()
     while True:
-        wire["send"](replies, r.call(**requests.get()))
+        wire["send"](replies, r.call(**request))
+        request = requests.get()
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
 from rfbridge.options import Settings, options_of, split_options
 from rfbridge.runs.folder import OutputFolder, claim_for_run, write_run
-from rfbridge.runs.settings import RunSettings
+from rfbridge.runs.settings import RunSettings, start_r_early
 from rfbridge.runs.storage import load
 from rfbridge.study.build import assemble_study
 from rfbridge.study.model import Study
@@ -113,6 +113,11 @@ def prepare(name: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> tup
         own["from_run"] = opened(own["from_run"])
     expression, outcome, gene_sets = (*inputs, None, None)[:3]
     return implementation(*study_and_settings(entry.settings, expression, outcome, gene_sets, own | reading[0])), run
+
+
+def run_analysis(name: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> Any:
+    start_r_early(ANALYSES[name].settings, options)
+    return execute(*prepare(name, inputs, options))
 
 
 @dataclass(frozen=True)
