@@ -1,17 +1,16 @@
-"""Chen and Ishwaran's eleven colon pathways, and their places in our hunt of disease-free survival.
+"""Chen and Ishwaran's eleven colon pathways, and their places by our hunt and by the paper's five other methods.
 
-python -m validation.papers.chen_colon [--run RUN_DIR]
+python -m validation.papers.chen_colon [--jobs N]
 """
 
 import argparse
 
-import numpy as np
 import pandas as pd
 
 import rfbridge as rb
-from validation.datasets import work_folder
+from rfbridge.stats.pvalues import adjust
+from validation import datasets
 from validation.papers import common
-from validation.plain_r import DATA
 
 # In the paper's order. Matching its names to MSigDB's is ours: mTOR, TGF-beta and VEGF are in BioCarta too.
 PUBLISHED = (
@@ -28,36 +27,48 @@ PUBLISHED = (
     "KEGG_VEGF_SIGNALING_PATHWAY",
 )
 PAPER_FDR = 0.2
+TESTS = ("random-set", "fisher", "gsea", "maxmean")
 
 
-def default_hunt():
-    """The default hunt has the paper's size, so this study has only one."""
-    folder = work_folder() / "colon"
-    if (folder / "run.json").exists():
-        return rb.load(folder)
-    inputs = DATA / "colon" / "expression.tsv.gz", rb.Survival("dfs_time", "dfs_event"), common.KEGG_BIOCARTA
-    return rb.hunt_pathways(*inputs, samples=DATA / "colon" / "samples.tsv", outdir=folder, progress=True)
+def pathways(name, analysis, **options):
+    """The table of one analysis of disease-free survival, in its own order. The defaults have the paper's sizes."""
+    table = common.kept(common.WORK / "colon", [name], lambda: analysis(datasets.colon(), **options).pathways)
+    return table.set_index("pathway")
+
+
+def summary(scores, published, shuffled, hunted):
+    """``scores`` order the pathways, lowest first. ``published`` and ``shuffled`` are adjusted p-values."""
+    places, passing = scores.rank()[list(PUBLISHED)], published.index[published < PAPER_FDR]
+    return {
+        "median place of the eleven": f"{places.median():g}",
+        "of them in the first 20": (places <= 20).sum(),
+        "pass as published": len(passing),
+        "of them the paper's": passing.isin(PUBLISHED).sum(),
+        "pass on shuffled outcomes": (shuffled < PAPER_FDR).sum(),
+        "rank correlation with the hunt": f"{scores.corr(hunted, 'spearman'):.2f}",
+        "first": scores.idxmin(),
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--run", help="a finished hunt of the colon data; by default one is grown")
-    run = parser.parse_args().run
-    hunt = rb.load(run) if run else default_hunt()
-    found = hunt.pathways.set_index("pathway")
-    places = pd.DataFrame({"published test": found["paper_pval"].rank(method="first")})
-    places["calibrated test"] = np.arange(len(found)) + 1
-    table = places.astype(int).join(found[["paper_padj", "pval", "padj"]].map("{:.2g}".format)).loc[list(PUBLISHED)]
-    table.insert(0, "the paper's place", range(1, len(PUBLISHED) + 1))
-    common.show(f"{hunt.study}, {hunt.settings}", table)
-    print()
-    for test, column in (("published test", "paper_padj"), ("calibrated test", "padj")):
-        passing = found.index[found[column] < PAPER_FDR]
-        print(
-            f"{test}: median place {table[test].median():g} of {len(found)}; "
-            f"{(table[test] <= 20).sum()} in the first 20; "
-            f"{len(passing)} pathways pass FDR {PAPER_FDR}, {passing.isin(PUBLISHED).sum()} of them the paper's"
+    parser.add_argument("--jobs", type=int, help="workers (default: all cores)")
+    jobs = parser.parse_args().jobs
+    tables = {"hunt": pathways("hunt", rb.hunt_pathways, jobs=jobs)}
+    tables |= {test: pathways(test, rb.enrich_pathways, method=test, jobs=jobs) for test in TESTS}
+    hunt, forests = tables["hunt"], pathways("rank", rb.rank_pathways, top=0, test="fast", jobs=jobs)
+    scores = {name: table["paper_pval"] for name, table in tables.items()}
+    scores |= {"one forest per pathway": forests["oob_error"], "hunt, calibrated test": hunt["pval"]}
+    places = pd.DataFrame(scores).rank().loc[list(PUBLISHED)].map("{:.0f}".format)
+    common.show(f"Places among {len(hunt)}", places.assign(p=hunt["pval"].map("{:.2g}".format)))
+    rows = {
+        name: summary(
+            scores[name], pd.Series(adjust(scores[name].to_numpy()), table.index), table["padj"], scores["hunt"]
         )
+        for name, table in tables.items()
+    }
+    rows["one forest per pathway"] = summary(forests["oob_error"], pd.Series(), forests["padj"], scores["hunt"])
+    common.show(f"At a false discovery rate of {PAPER_FDR}", pd.DataFrame(rows).rename_axis("method"))
 
 
 if __name__ == "__main__":
