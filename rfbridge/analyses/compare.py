@@ -29,7 +29,7 @@ class Comparison(Result):
     Attributes
     ----------
     pathways
-        One row a pathway and classifier, lowest ``cv_error`` first. Where a classifier could not be fitted its error
+        One row per pathway and classifier, lowest ``cv_error`` first. Where a classifier could not be fitted its error
         is empty, and ``reason`` says why; ``warning`` holds what R said of a fit that it did make.
     classifiers
         Each classifier's mean errors and mean place, best first, over the pathways that all of them could fit.

@@ -1,4 +1,4 @@
-"""Test pathways from one statistic a gene, as the methods that the papers compare with do."""
+"""Test pathways from one statistic per gene, as the methods that the papers compare with do."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import pandas as pd
 from rfbridge.analyses.base import REPORTED_FDR, Analysis, Estimate, Result, fdr_verdict, gene_list
 from rfbridge.analyses.enrich_libraries import Gsea, Maxmean
 from rfbridge.analyses.enrich_methods import Fisher, GeneCount, GeneTests, Method, RandomSet
-from rfbridge.analyses.groups import gene_effects
+from rfbridge.analyses.groups import directions, gene_effects
 from rfbridge.analyses.settings import EnrichSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.options import whole_number
@@ -34,7 +34,8 @@ class Enrichment(Result):
     Attributes
     ----------
     pathways
-        One row a pathway, best first: ``pathway size pval padj``, the method's own statistics, and ``top_genes``.
+        One row per pathway, best first: ``pathway size pval padj``, the method's own statistics, ``top_genes``
+        and ``direction``.
     genes
         Each gene's own test, best first: ``gene statistic pval padj effect``.
     """
@@ -109,7 +110,8 @@ class EnrichAnalysis(Analysis[Enrichment]):
         test, names = GeneTests(study), study.expression.columns.to_numpy()
         (statistic,), (pval,) = test(np.arange(len(study.expression))[None])
         genes = pd.DataFrame({"gene": names, "statistic": statistic, "pval": pval, "padj": adjust(pval)})
-        genes["effect"] = gene_effects(study).to_numpy()
+        effect = gene_effects(study)
+        genes["effect"] = effect.to_numpy()
         columns = method.columns(genes, runner)
         leaders = (members[np.argsort(pval[members], kind="stable")] for members in study.set_columns().values())
         table = pd.DataFrame(
@@ -117,6 +119,7 @@ class EnrichAnalysis(Analysis[Enrichment]):
             | {"padj": adjust(columns["pval"])}
             | columns
             | {"top_genes": [gene_list(names[best[pval[best] < method.alpha]]) for best in leaders]}
+            | {"direction": directions(study, effect).to_numpy()}
         )
         keys = table[["pval", "pathway"]].assign(weakness=-method.strength(table[method.statistic]))
         return Enrichment(

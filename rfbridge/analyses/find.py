@@ -1,4 +1,4 @@
-"""Find the pathways that matter, from one forest a pathway, forests on all their genes, and each gene's own effect."""
+"""Find the pathways that matter, from one forest per pathway, forests on many genes, and each gene's own effect."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Findings(Ranking):
     Attributes
     ----------
     pathways
-        One row a pathway, best first. ``pval`` tests whether it predicts the outcome, and ``specific_pval`` whether
+        One row per pathway, best first. ``pval`` tests whether it predicts the outcome, and ``specific_pval`` whether
         its genes matter more than other genes. ``score`` is made of ``marginal_z``, ``depth_z`` and ``prediction_z``.
     gene_scores
         For the genes of all the sets and some others: each one's own evidence, its depth in the forests on many genes,

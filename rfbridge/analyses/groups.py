@@ -36,6 +36,18 @@ def _direction(up: np.ndarray, total: np.ndarray) -> np.ndarray:
     return np.select([up > _ONE_WAY * total, up < (1 - _ONE_WAY) * total], ["up", "down"], "mixed").astype(object)
 
 
+def _votes(study: Study, effect: pd.Series) -> pd.DataFrame:
+    """``up total`` by pathway. Genes vote by the fourth power of their effect, so that the strong ones decide."""
+    members, votes = membership(study.set_columns().values(), len(effect)), effect.to_numpy() ** 4
+    return pd.DataFrame(
+        {"up": members @ (votes * (effect.to_numpy() > 0)), "total": members @ votes}, list(study.gene_sets)
+    )
+
+
+def directions(study: Study, effect: pd.Series) -> pd.Series:
+    return pd.Series(_direction(*_votes(study, effect).to_numpy().T), list(study.gene_sets))
+
+
 def signature(study: Study, pathway: str, folds: np.ndarray) -> np.ndarray:
     """A prediction with no forest: the genes, weighted by their correlation with the outcome in the other folds."""
     genes = standardised(study.expression[list(study.gene_sets[pathway])].to_numpy())
@@ -88,12 +100,7 @@ def interpreted(
         groups.setdefault(next((best for best in groups if belongs(name, best)), name), []).append(name)
 
     rows: list[tuple[Any, ...]] = []
-    # Genes vote on a direction by the fourth power of their effect, so that the strong ones decide.
-    members, votes = membership(study.set_columns().values(), len(effect)), effect.to_numpy() ** 4
-    tally = pd.DataFrame(
-        {"up": members @ (votes * (effect.to_numpy() > 0)), "total": members @ votes}, list(study.gene_sets)
-    )
-    direction, before = pd.Series(_direction(*tally.to_numpy().T), tally.index), design
+    tally, before = _votes(study, effect), design
     for number, (best, names) in enumerate(groups.items(), 1):
         held = Counter(gene for name in names for gene in study.gene_sets[name])
         common = [gene for gene, count in held.items() if count >= min(2, len(names)) and weight[gene] > 0]
@@ -122,7 +129,8 @@ def interpreted(
     }
     numbers = {name: number for number, names in enumerate(groups.values(), 1) for name in names}
     table = pathways.assign(
-        group=pathways["pathway"].map(numbers).astype("Int64"), direction=pathways["pathway"].map(direction)
+        group=pathways["pathway"].map(numbers).astype("Int64"),
+        direction=pathways["pathway"].map(directions(study, effect)),
     )
     return table, pd.DataFrame(rows, columns=list(columns)).astype(columns)
 

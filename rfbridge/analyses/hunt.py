@@ -52,7 +52,7 @@ class Hunt(Result):
     Attributes
     ----------
     pathways
-        One row a pathway, best first. ``pval`` and ``padj`` are the calibrated test. ``z``, ``paper_pval`` and
+        One row per pathway, best first. ``pval`` and ``padj`` are the calibrated test. ``z``, ``paper_pval`` and
         ``paper_padj`` are the published formulas, which find pathways in noise and are there for replication.
     genes
         Each gene's minimal depth, averaged over the forests that drew it; smaller is more predictive. ``selected``

@@ -100,7 +100,7 @@ class SetScorer:
         return np.maximum(null.pvalues(), self._smallest_p)
 
     def table(self, pvalues: np.ndarray, **more: np.ndarray) -> pd.DataFrame:
-        """One row a set, by p-value, then centred depth, then name."""
+        """One row per set, by p-value, then centred depth, then name."""
         depths = self._depths["mean_depth"].to_numpy()
         z, published = random_set_test(self._members, depths)
         names = self._depths.index.to_numpy()

@@ -96,7 +96,7 @@ class RankAnalysis(Analysis[Ranking]):
         if chosen.permutations:
             shuffles = min(chosen.permutations, ENOUGH * (1 + math.log(max(1, chosen.permutations / ENOUGH))))
             seconds += shuffles * every_set(sizes.permutation_ntree)
-            plan += f", and up to {max(chosen.permutations, chosen.leading_permutations):,} permutations a set"
+            plan += f", and up to {max(chosen.permutations, chosen.leading_permutations):,} permutations per set"
         largest = max(forests.columns, key=lambda name: len(forests.columns[name]))
         needs = [forests.task_bytes(largest, sizes.ntree)]
         needs += [explain_task(forests, largest, chosen).memory] if chosen.top else []

@@ -26,7 +26,7 @@ class Ranking(Result):
     Attributes
     ----------
     pathways
-        One row a pathway, best first.
+        One row per pathway, best first.
     genes, predictions, curves
         For the top pathways: each gene's importance; each sample's out-of-bag prediction, outlier scores and MDS
         coordinates; and the error against the number of trees.
@@ -122,9 +122,9 @@ class Ranking(Result):
             )
         if "partial_r" in self.pathways:
             sentences.append(
-                "As the study is adjusted, partial_r orders the rows: the correlation of a forest's prediction with "
-                "the outcome, given the covariates. The forests never see those, so their own errors understate a "
-                "pathway."
+                "As the study is adjusted, the rows are ordered by the correlation of a forest's prediction with the "
+                "outcome, given the covariates (partial_r). The forests never see those, so their own errors "
+                "understate a pathway."
             )
         elif smaller := int((self.pathways["ntree"] < self.settings.ntree).sum()):
             sentences.append(
@@ -141,7 +141,7 @@ def outlier_findings(result: Any) -> list[str]:
     if removed:
         sentences.append(
             f"Recurring outliers were removed ({', '.join(removed)}) and the pathways ranked again. Errors after such "
-            "removal are optimistic; pathways_before_removal holds the first ranking, and any p-values are its."
+            "removal are optimistic, so the first ranking is kept too, and any p-values are its."
         )
     elif removed is not None:
         sentences.append("No sample is an outlier in several top pathways, so none was removed.")

@@ -102,7 +102,7 @@ class BaseForest(BaseEstimator):
         return self.importance_.iloc[:, -2:].to_numpy()[:, 0]
 
     def get_tree(self, k: int = 1) -> pd.DataFrame:
-        """Tree ``k``, with one row a node. Trees and nodes count from 1, as in R's ``getTree``.
+        """Tree ``k``, with one row per node. Trees and nodes count from 1, as in R's ``getTree``.
 
         A sample goes to node ``left`` if its ``variable`` is at most ``split`` or, for a factor, is among
         ``left_levels``. A leaf has 0 for both daughters.

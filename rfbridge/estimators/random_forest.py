@@ -108,7 +108,7 @@ class RandomForestClassifier(ClassifierMixin, _RandomForest):
         self.seed = seed
 
     def fit(self, X: Any, y: Any, weights: Any = None, strata: Any = None) -> Self:
-        """Grow the forest. ``weights`` (chances of being drawn) and ``strata`` are R's, with one value a sample."""
+        """Grow the forest. ``weights`` (chances of being drawn) and ``strata`` are R's, with one value per sample."""
         features = self._features(X, fitting=True, y=y, weights=weights, strata=strata)
         labels = self._vector(y := as_pandas(y), None)
         check_classification_targets(labels)

@@ -121,7 +121,7 @@ def as_classes(labels: np.ndarray, dtype: Any = None) -> tuple[Classes, np.ndarr
 def _two_columns(y: Any) -> pd.DataFrame:
     if isinstance(y, Survival):
         if np.ndim(y.time) != 1 or np.shape(y.time) != np.shape(y.event):
-            raise InputError("The time and the event must each hold one value a sample.")
+            raise InputError("The time and the event must each hold one value per sample.")
         if all(isinstance(part, pd.Series) for part in (y.time, y.event)) and not y.time.index.equals(y.event.index):
             raise InputError("The time and the event have different indexes. Put their samples in one order.")
         return pd.DataFrame({"time": np.asarray(y.time), "event": np.asarray(y.event)})

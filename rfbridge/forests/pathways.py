@@ -1,4 +1,4 @@
-"""The tasks that grow one forest a pathway, each from the run's seed."""
+"""The tasks that grow one forest per pathway, each from the run's seed."""
 
 from __future__ import annotations
 

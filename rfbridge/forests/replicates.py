@@ -137,7 +137,7 @@ def gene_depths(plan: list[Replicate], answers: list[Answer | None], genes: pd.I
 
 
 def forest_table(plan: list[Replicate], answers: list[Answer | None]) -> pd.DataFrame:
-    """One row a replicate. The threshold is empty for a forest with no split, which counts for nothing."""
+    """One row per replicate. The threshold is empty for a forest with no split, which counts for nothing."""
     rows = []
     for number, (replicate, answer) in enumerate(zip(plan, answers, strict=True), 1):
         row = {"replicate": number, "seed": replicate.seed}

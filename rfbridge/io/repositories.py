@@ -102,7 +102,7 @@ def _find(sheet: Sheet, marker: str) -> int:
 
 
 def series_annotations(sheet: Sheet) -> pd.DataFrame:
-    """A row a sample. Each ``key: value`` characteristic is a column, whichever line or spelling a sample has."""
+    """A row per sample. Each ``key: value`` characteristic is a column, whichever line or spelling a sample has."""
     begin = _find(sheet, "!series_matrix_table_begin")
     names = sheet.cells(begin + 1)[1:]
     lines = [cells for cells in map(sheet.cells, range(begin)) if cells[0].lower().startswith("!sample_")]

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from rfbridge import plots
-from rfbridge.analyses.base import Result
+from rfbridge.analyses.base import REPORTED_FDR, Result
 from rfbridge.analyses.rank_result import Ranking
 from rfbridge.plots.selection import inside
 from rfbridge.report.parts import PANEL, SMALL, Chart, Section, Table, columns_of
@@ -73,8 +73,14 @@ def sample_sentences(result: Result, pathway: str) -> list[str]:
 
 
 def often_misclassified(result: Ranking) -> list[Table]:
-    """The samples that most of the top pathways get wrong, where there are classes and several pathways."""
-    predictions = result.predictions
+    """The samples that most of the top pathways get wrong, where there are classes and several pathways.
+
+    The mistakes of a pathway that failed its test say nothing about a sample.
+    """
+    predictions, pathways, which = result.predictions, result.pathways, "pathways"
+    if "padj" in pathways:
+        passing = pathways.loc[pathways["padj"] <= REPORTED_FDR, "pathway"]
+        predictions, which = predictions[predictions["pathway"].isin(passing)], "pathways that pass"
     if "misclassified" not in predictions or (count := predictions["pathway"].nunique()) < 2:
         return []
     wrong = predictions.pivot(index="pathway", columns="sample", values="misclassified")
@@ -83,17 +89,18 @@ def often_misclassified(result: Ranking) -> list[Table]:
     commonest = mistakes.value_counts(["sample", "observed", "predicted"]).reset_index().drop_duplicates("sample")
     table = commonest.set_index("sample").loc[names, ["observed", "predicted"]].reset_index()
     table.insert(1, "misclassified", times)
-    table["outlier"] = result.outliers["sample"].value_counts().reindex(names, fill_value=0).to_numpy()
+    outliers = result.outliers[result.outliers["pathway"].isin(wrong.index)]
+    table["outlier"] = outliers["sample"].value_counts().reindex(names, fill_value=0).to_numpy()
     meanings = {
-        "misclassified": f"How many of the top {count:,} pathways put the sample in a wrong class, out of bag.",
+        "misclassified": f"How many of the top {count:,} {which} put the sample in a wrong class, out of bag.",
         "observed": "The class that the sample was given.",
         "predicted": "The class that it was most often mistaken for.",
         "outlier": "In how many of those pathways it is an outlier.",
     }
-    caption = f"No sample is misclassified by more than half of the top {count:,} pathways."
+    caption = f"No sample is misclassified by more than half of the top {count:,} {which}."
     if len(table):
         caption = (
-            f"More than half of the top {count:,} pathways misclassify {counted(len(table), 'sample')}. Check their "
+            f"More than half of the top {count:,} {which} misclassify {counted(len(table), 'sample')}. Check their "
             "labels and quality, but do not drop them for this alone: pathways that share genes make the same "
             "mistakes, and where the signal is weak, forests favour the larger class."
         )

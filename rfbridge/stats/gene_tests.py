@@ -1,4 +1,4 @@
-"""One test a gene against the outcome, for many shuffled outcomes at once. Each equals the R function it names."""
+"""One test per gene against the outcome, for many shuffled outcomes at once. Each equals the R function it names."""
 
 from __future__ import annotations
 

@@ -65,7 +65,7 @@ class Overview:
         sentences = []
         if depth := self.samples.get("depth"):
             sentences.append(
-                f"Depth runs from {min(depth):,.0f} to {max(depth):,.0f} reads a sample, with a median of "
+                f"Depth runs from {min(depth):,.0f} to {max(depth):,.0f} reads per sample, with a median of "
                 f"{np.median(depth):,.0f}."
             )
         first, second = (f"{share:.0%}" for share in self.explained)

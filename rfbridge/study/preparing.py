@@ -100,7 +100,11 @@ def _normalised(study: Study, *, thin: bool) -> Study:
         "taken as log2(count + 1)."
     ]
     if len(scarce):
-        sentences.append(f"Dropped {counted(len(scarce), 'gene')} without {LEAST_READS} reads in {enough} samples.")
+        in_sets = scarce.isin({gene for genes in study.gene_sets.values() for gene in genes}).sum()
+        which = f", {in_sets:,} of them in the gene sets" if in_sets else ""
+        sentences.append(
+            f"Dropped {counted(len(scarce), 'gene')} without {LEAST_READS} reads in {enough} samples{which}."
+        )
     if normalization.thinned_to is not None:
         sentences.append(
             "Sequencing depth goes with the outcome, and shallow samples are noisier whatever the scaling. So reads "

@@ -165,7 +165,7 @@ def named_rows(
             reason = f"flagged as {flag or 'a contaminant or decoy'}"
             flagged += 1
         elif is_missing(name) and not (may_be_gene(name) and counts[name] == 1 and (name == own or name in in_sets)):
-            reason = "no gene name"
+            reason = "no gene name" if name == own else "an identifier with no gene symbol"
         elif _DATE.fullmatch(name):
             reason = "the name is a date, as spreadsheets make of symbols such as MARCH1 and SEPT6"
             dates.append(name)

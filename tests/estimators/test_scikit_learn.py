@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:R. The response has five or fewe
 
 
 class TimesOnly(rb.RandomSurvivalForest):
-    """scikit-learn's checks give one number a sample. This takes each for the time of an event."""
+    """scikit-learn's checks give one number per sample. This takes each for the time of an event."""
 
     def fit(self, X, y):
         return super().fit(X, self._events(y))

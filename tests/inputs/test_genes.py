@@ -147,7 +147,10 @@ def test_a_chip_maps_probes(write, header):
     lines = [f"{number}_at\t{gene}" for number, gene in enumerate(GENES)] + ["weak_at\tTP53", "none_at\t---"]
     result = study(write("probes.csv", table.to_csv()), chip=write("a.chip", header + "\n".join(lines)))
     assert_same(result)
-    assert skipped(result, "gene") == {"none_at": "no gene name", "weak_at": "another row of TP53 has the highest mean"}
+    assert skipped(result, "gene") == {
+        "none_at": "an identifier with no gene symbol",
+        "weak_at": "another row of TP53 has the highest mean",
+    }
 
 
 def test_all_probes_of_a_gene_keep_their_names():

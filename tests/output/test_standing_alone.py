@@ -107,9 +107,10 @@ def test_the_methods_name_the_collection_and_cite_what_was_used(planted, page):
 
 
 def test_samples_that_most_pathways_misclassify_are_gathered(mislabelled, page):
-    soup = page(rb.rank_pathways(*mislabelled, ntree=100, **SMALL))
-    rows = table(soup, ".browsable:has(h4:-soup-contains('again and again'))")
+    ranking, heading = rb.rank_pathways(*mislabelled, ntree=100, **SMALL), "h4:-soup-contains('again and again')"
+    rows = table(page(ranking), f".browsable:has({heading})")
     assert rows.drop(columns="outlier").to_numpy().tolist() == [["s0", "3", "b", "a"]]
+    assert not page(replace(ranking, pathways=ranking.pathways.assign(pval=0.5, padj=0.5))).select(heading)
 
 
 def test_no_sample_that_was_left_out_is_named(planted, page):
