@@ -32,10 +32,17 @@ split_variables <- function(fit) {
   as.integer(fit$forest$nativeArray$parmID)
 }
 
-# save.memory keeps no curves in the leaves, which would grow with samples times event times. The trees are the same.
+# A forest's times of interest set the points of its curves, and leave its trees unchanged.
+# One grown with save.memory keeps no curves in its leaves, so predict() takes whichever times it is given here.
+with_times <- function(fit, times) {
+  forest <- fit$forest
+  forest$event.info$time.interest <- forest$time.interest <- times
+  forest
+}
+
 score_rfsrc <- function(x, outcome, seed, options, subjects = NULL) {
   block <- ceiling(options$ntree / 20)
-  fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, block.size = block, subjects = subjects)
+  fit <- grow_rfsrc(x, outcome, seed, options, forest = FALSE, block.size = block, subjects = subjects)
   list(curve = as.numeric(fit$err.rate), predicted = fit$predicted.oob, splits = sum(fit$leaf.count - 1))
 }
 
@@ -59,8 +66,7 @@ leaf_mortality <- function(fit, outcome) {
 # tree, so it is asked only for their leaves, with one time of interest.
 mortality_of <- function(fit, outcome, seed) {
   mortality <- matrix(leaf_mortality(fit, outcome), ncol = fit$ntree)
-  forest <- fit$forest
-  forest$event.info$time.interest <- forest$time.interest <- fit$time.interest[1]
+  forest <- with_times(fit, fit$time.interest[1])
   function(x) {
     leaves <- predict_rfsrc(forest, as.data.frame(x), seed, membership = TRUE)$membership
     rowMeans(matrix(mortality[c(leaves + (col(leaves) - 1L) * nrow(mortality))], nrow(x)))
@@ -88,10 +94,16 @@ transfer_rfsrc <- function(x, outcome, seed, options, new_x) {
 
 # One replicate of a hunt. There is no test error without `test_outcome`.
 hunt_rfsrc <- function(x, outcome, seed, options, test_x = NULL, test_outcome = NULL) {
+  every_time <- isTRUE(options$ntime == 0)
+  if (every_time) options$ntime <- 2 # The training samples' curves are never read.
   fit <- grow_rfsrc(x, outcome, seed, options, save.memory = TRUE, perf.type = "none")
   test_error <- NA_real_
   if (!is.null(test_outcome)) {
-    test_error <- final_error(predict_rfsrc(fit, rfsrc_data(test_x, test_outcome), seed, perf.type = "default"))
+    times <- sort(unique(outcome$time[outcome$event > 0]))
+    forest <- if (every_time) with_times(fit, times) else fit
+    tested <- predict_rfsrc(forest, rfsrc_data(test_x, test_outcome), seed, perf.type = "default")
+    if (every_time && length(tested$time.interest) != length(times)) stop("this randomForestSRC is not supported")
+    test_error <- final_error(tested)
   }
   list(split_variables = split_variables(fit), test_error = as.numeric(test_error))
 }

@@ -22,7 +22,7 @@ from rfbridge.cli.flags import (
 )
 from rfbridge.errors import InputError
 from rfbridge.options import whole_number
-from rfbridge.runs.settings import RunSettings, start_r_early
+from rfbridge.runs.settings import RunSettings
 from rfbridge.study.settings import StudySettings
 
 
@@ -56,7 +56,8 @@ def run_analysis(name: str, args: argparse.Namespace) -> None:
     if "check" not in args:
         if not options.get("outdir"):
             raise InputError("Give --outdir DIR, the folder for the results.")
-        start_r_early(entry.settings, options)  # before pandas is imported
+        # Sooner than the public function would, which first imports pandas.
+        RunSettings(**given(args, RunSettings)).start_r_for(entry.settings(**given(args, entry.settings)))
     inputs = [getattr(args, argument) for argument in entry.starts_from if argument != "cohort"]
     if entry.reads_data:
         inputs += [args.data, outcome_of(args, optional=bool(inputs)), *present(args, "gene_sets").values()]

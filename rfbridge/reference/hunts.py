@@ -19,10 +19,12 @@ from rfbridge.forests.backend import Answer
 from rfbridge.forests.replicates import Replicate, forest_table, gene_depths, grow_plan, safe_units
 from rfbridge.forests.rfsrc import RFSRC
 from rfbridge.forests.single import Forest
+from rfbridge.options import split_options
 from rfbridge.reference.case import Case, Tables, checked_names, require_independent
 from rfbridge.reference.forests import draws_table, forest_tables, spaced
 from rfbridge.reference.spread import checked_spread_seeds
-from rfbridge.runs.execution import study_and_settings
+from rfbridge.runs.execution import study_of
+from rfbridge.study.settings import StudySettings
 
 _SCORES = ["size", "mean_depth", "z", "paper_pval", "paper_padj"]
 _FIRST_FOREST = ("inbag", "trees", "depths", "oob_predictions")
@@ -106,7 +108,8 @@ def hunt_case(
     """
     if fixed := {"background", "permutations", "null_draws"} & set(options):
         raise InputError(f"{min(fixed)} is not part of a reference case, which holds the published hunt only.")
-    study, settings = study_and_settings(HuntSettings, expression, outcome, gene_sets, options)
+    own, reading = split_options(options, HuntSettings, StudySettings)
+    settings, study = HuntSettings(**own), study_of(expression, outcome, gene_sets, reading)
     require_independent(study)
     hunt = HuntAnalysis(study, settings)
     study, settings = hunt.pool, hunt.settings

@@ -10,7 +10,7 @@ import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import psutil
 
@@ -21,15 +21,13 @@ from rfbridge.engine import wire
 from rfbridge.engine.local import IDLE_WORKER_BYTES, worker_count
 from rfbridge.engine.runner import Runner
 from rfbridge.errors import InputError
-from rfbridge.options import Settings, options_of, split_options
+from rfbridge.options import options_of, split_options
 from rfbridge.runs.folder import OutputFolder, claim_for_run, write_run
-from rfbridge.runs.settings import RunSettings, start_r_early
+from rfbridge.runs.settings import RunSettings
 from rfbridge.runs.storage import load
 from rfbridge.study.build import assemble_study
 from rfbridge.study.model import Study
 from rfbridge.study.settings import SizeSettings, StudySettings
-
-S = TypeVar("S", bound=Settings)
 
 
 def execute(analysis: Analysis[R], run: RunSettings) -> R:
@@ -61,7 +59,7 @@ def execute(analysis: Analysis[R], run: RunSettings) -> R:
 
 @functools.cache
 def _python_versions() -> dict[str, str]:
-    libraries = {name: metadata.version(name) for name in ("numpy", "pandas", "scipy", "statsmodels")}
+    libraries = {name: metadata.version(name) for name in ("numpy", "pandas", "scipy")}
     return {"rfbridge": __version__, "python": platform.python_version(), **libraries}
 
 
@@ -82,42 +80,43 @@ def _identity(analysis: Analysis[R], versions: dict[str, str]) -> str:
     ).hexdigest()
 
 
-def study_and_settings(
-    kind: type[S], expression: Any, outcome: Any, gene_sets: Any, options: Mapping[str, Any]
-) -> tuple[Study, S]:
-    """Check every option, and only then read the inputs. A ready `Study` stands for all three."""
-    own, inputs = split_options(options, kind, StudySettings)
-    settings, study_settings = kind(**own), StudySettings(**inputs)
+def study_of(expression: Any, outcome: Any, gene_sets: Any, options: Mapping[str, Any]) -> Study:
+    """Check the options, and only then read the inputs. A ready `Study` stands for all three."""
+    settings = StudySettings(**options)
     if not isinstance(expression, Study):
         if outcome is None or gene_sets is None:
             raise InputError("Give the expression, the outcome and the gene sets, or one Study.")
-        return assemble_study(expression, outcome, gene_sets, study_settings), settings
-    if outcome is not None or gene_sets is not None or inputs.keys() - options_of(SizeSettings).keys():
+        return assemble_study(expression, outcome, gene_sets, settings)
+    if outcome is not None or gene_sets is not None or options.keys() - options_of(SizeSettings).keys():
         raise InputError("A Study already has its outcome, gene sets and input options: give those to build_study.")
-    return (expression.with_sizes(**inputs) if inputs else expression), settings
+    return expression.with_sizes(**options) if options else expression
 
 
 def opened(run: Result | str | os.PathLike[str]) -> Result:
     return run if isinstance(run, Result) else load(run)
 
 
-def prepare(name: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> tuple[Analysis[Any], RunSettings]:
+def prepare(
+    name: str, inputs: Sequence[Any], options: Mapping[str, Any], *, start_r: bool = False
+) -> tuple[Analysis[Any], RunSettings]:
     """An analysis of the registry, from the arguments of its public function."""
     entry = ANALYSES[name]
     own, running, *reading = split_options(options, entry.settings, RunSettings, *[StudySettings] * entry.reads_data)
     run, implementation = RunSettings(**running), cast("Callable[..., Analysis[Any]]", entry.load())
-    if entry.starts_from:
-        settings = [entry.settings(**own), *(StudySettings(**part) for part in reading)]
-        return implementation(opened(inputs[0]), *inputs[1:], *settings), run
     if own.get("from_run") is not None:
         own["from_run"] = opened(own["from_run"])
+    settings = entry.settings(**own)
+    if start_r:
+        run.start_r_for(settings)
+    if entry.starts_from:
+        cohort = [StudySettings(**part) for part in reading]
+        return implementation(opened(inputs[0]), *inputs[1:], settings, *cohort), run
     expression, outcome, gene_sets = (*inputs, None, None)[:3]
-    return implementation(*study_and_settings(entry.settings, expression, outcome, gene_sets, own | reading[0])), run
+    return implementation(study_of(expression, outcome, gene_sets, reading[0]), settings), run
 
 
 def run_analysis(name: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> Any:
-    start_r_early(ANALYSES[name].settings, options)
-    return execute(*prepare(name, inputs, options))
+    return execute(*prepare(name, inputs, options, start_r=True))
 
 
 @dataclass(frozen=True)

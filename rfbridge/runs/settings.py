@@ -1,11 +1,10 @@
 """The options of running, none of which changes a number."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from rfbridge.options import Option, Settings, options_of, truth, whole
+from rfbridge.options import Option, Settings, truth, whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +23,9 @@ class RunSettings(Settings):
     ] = None
     progress: Annotated[bool, Option("progress bars on standard error", truth, flag="--quiet")] = False
 
+    def start_r_for(self, analysis: Settings) -> None:
+        """Let R start while the inputs are read, if this analysis will need it on this machine."""
+        if analysis.uses_r and self.scheduler is None:
+            from rfbridge.engine.process import warm_up
 
-def start_r_early(kind: type[Settings], options: Mapping[str, Any]) -> None:
-    """Let R start on this machine while the inputs are read, if an analysis with these options will need it."""
-    settings = kind(**{name: options[name] for name in options_of(kind).keys() & options.keys()})
-    if settings.uses_r and options.get("scheduler") is None:
-        from rfbridge.engine.process import warm_up
-
-        warm_up(1 if options.get("jobs") == 1 else 2)
+            warm_up(min(self.jobs or 2, 2))

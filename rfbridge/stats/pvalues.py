@@ -63,10 +63,9 @@ def random_set_test(members: sparse.csr_array, scores: np.ndarray) -> tuple[np.n
 
 
 def adjust(pvalues: np.ndarray) -> np.ndarray:
-    """Benjamini-Hochberg, over the p-values that exist."""
-    from statsmodels.stats.multitest import fdrcorrection
-
+    """Benjamini-Hochberg, over the p-values that exist. Importing a library's takes longer than a small analysis."""
     adjusted = np.full(len(pvalues), np.nan)
-    if (known := ~np.isnan(pvalues)).any():
-        adjusted[known] = fdrcorrection(pvalues[known])[1]
+    order = np.argsort(pvalues)[: np.count_nonzero(~np.isnan(pvalues))]
+    scaled = pvalues[order] / (np.arange(1, len(order) + 1) / max(len(order), 1))
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return adjusted

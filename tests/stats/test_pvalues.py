@@ -96,3 +96,11 @@ def test_threads_change_nothing_and_no_p_value_is_zero():
 
 def test_few_samples_cannot_give_a_p_value_below_their_arrangements():
     assert Design(6).smallest_p(Classes("y", np.repeat([0, 1], 3), ("a", "b"))) == pytest.approx(2 / 20)
+
+
+@given(st.lists(st.floats(0, 1) | st.sampled_from([0.05, np.nan]), max_size=30))
+def test_false_discovery_rates_are_scipys(values):
+    pvalues = np.array(values, float)
+    known, expected = ~np.isnan(pvalues), np.full(len(values), np.nan)
+    expected[known] = stats.false_discovery_control(pvalues[known])
+    np.testing.assert_allclose(adjust(pvalues), expected, rtol=1e-14, atol=1e-300)
