@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import psutil
+
+from rfbridge.analyses import ANALYSES
 
 
 def measure(command, env=None):
@@ -36,3 +39,31 @@ def processor_seconds():
     """Of this process and its workers, ended ones too. Unlike the clock, it leaves out the machine's other work."""
     this = psutil.Process()
     return sum(sum(process.cpu_times()[:4]) for process in [this, *this.children(recursive=True)])
+
+
+def from_shell(name, *start, **options):
+    """An analysis as a command. The options are its flags, with underscores, and False gives `--no-FLAG`."""
+    flags = []
+    for key, value in options.items():
+        flag = key.replace("_", "-")
+        flags += [f"--no-{flag}"] if value is False else [f"--{flag}", value]
+    return rfbridge(name, *start, *flags)
+
+
+def from_python(name, *start, **options):
+    """The same analysis as a whole Python program."""
+    options = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
+    data, sets = (options.pop(key, None) for key in ("data", "gmt"))
+    outcome = repr(options.pop("cls", None) or options.pop("outcome", None))
+    if "time" in options:
+        outcome = f"rb.Survival({options.pop('time')!r}, {options.pop('event')!r})"
+    inputs = [
+        *(repr(str(one)) for one in start),
+        *([repr(data), outcome] if data else []),
+        *([repr(sets)] if sets else []),
+    ]
+    call = f"rb.{ANALYSES[name].function}({', '.join(inputs)}, **{options!r})"
+    return [sys.executable, "-P", "-c", f"import rfbridge as rb; {call}"]
+
+
+INTERFACES = {"shell": from_shell, "python": from_python}

@@ -29,6 +29,10 @@ cohort <- function(genes) data.frame(time = o[, 1], event = o[, 2], x[, genes])
 
 numbers <- switch(job,
   rank = over_sets(function(genes) error(genes, factor(o[, 1]))),
+  regression = over_sets(function(genes) {
+    set.seed(1)
+    randomForest::randomForest(x[, genes, drop = FALSE], o[, 1], ntree = ntree, keep.forest = !parallel)$mse[ntree]
+  }),
   ranger = over_sets(function(genes) {
     ranger::ranger(x = data.frame(x[, genes]), y = factor(o[, 1]), num.trees = ntree, num.threads = 1,
                    write.forest = FALSE, seed = 1)$prediction.error
@@ -53,9 +57,10 @@ numbers <- switch(job,
     depths <- each(plan, function(step) {
       d <- cohort(step$genes)
       fit <- grow(d[step$train, ], step$seed, perf.type = if (parallel) "none")
-      predict(fit, d[-step$train, ], seed = -step$seed, perf.type = "default")
-      randomForestSRC::max.subtree(fit)$order[, 1]
+      test <- predict(fit, d[-step$train, ], seed = -step$seed, perf.type = "default")
+      structure(randomForestSRC::max.subtree(fit)$order[, 1], in_c = fit$ctime.external[3] + test$ctime.external[3])
     })
+    cat("in_c", sprintf("%a", sum(vapply(depths, attr, 0, "in_c"))), "\n")
     means <- tapply(unlist(depths), factor(unlist(lapply(plan, `[[`, "genes")), seq_len(ncol(x))), mean)
     vapply(sets, function(genes) mean(means[genes], na.rm = TRUE), 0)
   }

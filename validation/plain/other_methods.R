@@ -18,7 +18,7 @@ y <- read_matrix("y.f64")
 sets <- lapply(strsplit(readLines(file.path(folder, "sets.txt")), " "), as.integer)
 n <- nrow(x)
 
-# A row a gene: its statistic and p-value.
+# A row per gene: its statistic and p-value.
 genes <- function(outcome = y) {
   t(apply(x, 2, function(gene) {
     if (kind == "survival") {
@@ -36,7 +36,7 @@ genes <- function(outcome = y) {
   }))
 }
 
-# A row a set: its significant genes, Fisher's p-value and the random-set z.
+# A row per set: its significant genes, Fisher's p-value and the random-set z.
 set_scores <- function(outcome = y) {
   tested <- genes(outcome)
   hit <- factor(tested[, 2] < 0.05, c(TRUE, FALSE))
