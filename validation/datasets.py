@@ -78,7 +78,7 @@ def run_parts(description, parts, **flags):
     parts, parser = {part.__name__: part for part in parts}, argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART")
     for name, default in (flags | {"jobs": None}).items():
-        parser.add_argument(f"--{name}", type=int, default=default)
+        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default)
     args, missed = parser.parse_args(), False
     for name in args.parts:
         table, met = parts[name](args)

@@ -1,6 +1,7 @@
 """Does `find` put the pathway that matters first, hold its level, and do so quickly?
 
-python -m validation.find [known] [weights] [null] [chen] [decisive] [seeds] [speed] [gsea] [--repeats 6]
+python -m validation.find [known] [weights] [null] [chen] [decisive] [seeds] [speed] [gsea]
+    [--repeats 6] [--causal-sets 10] [--jobs N]
 """
 
 import functools
@@ -143,9 +144,15 @@ def chen(args):
 
     rows, columns = [], {"score": "find", "marginal_z": "find without forests", "hunt": "hunt"}
     for number, (scenario, (generate, _)) in enumerate(chen_tables.TABLES[1].items()):
-        pooled = pd.concat([one(number, generate, repeat) for repeat in range(1, args.repeats + 1)])
-        aucs = chen_tables.auc(-pooled[list(columns)].to_numpy(), pooled["causal"].to_numpy())
-        rows.append({"scenario": scenario} | dict(zip(columns.values(), aucs, strict=True)))
+        count = args.causal_sets // len(generate(1).causal_pathways)
+        studies = [one(number, generate, repeat) for repeat in range(1, count + 1)]
+        draws = [range(count), *np.random.default_rng(1).integers(count, size=(300, count))]
+        pools = (pd.concat(studies[study] for study in draw) for draw in draws)
+        aucs = np.array([chen_tables.auc(-pool[list(columns)].to_numpy(), pool["causal"].to_numpy()) for pool in pools])
+        row = dict(zip(columns.values(), aucs[0], strict=True)) | {
+            "SE of hunt - find": np.std(aucs[1:, 2] - aucs[1:, 0])
+        }
+        rows.append({"scenario": scenario, "studies": count} | row)
     table = pd.DataFrame(rows)
     return table, (table["find"] >= table["hunt"] - 0.03).all()
 
@@ -219,4 +226,4 @@ def gsea(args):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [known, weights, null, chen, decisive, seeds, speed, gsea], repeats=6)
+    run_parts(__doc__, [known, weights, null, chen, decisive, seeds, speed, gsea], repeats=6, causal_sets=10)

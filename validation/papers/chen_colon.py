@@ -42,9 +42,9 @@ def summary(scores, published, shuffled, hunted):
     return {
         "median place of the eleven": f"{places.median():g}",
         "of them in the first 20": (places <= 20).sum(),
-        "pass as published": len(passing),
-        "of them the paper's": passing.isin(PUBLISHED).sum(),
-        "pass on shuffled outcomes": (shuffled < PAPER_FDR).sum(),
+        "pass as published": len(passing) if len(published) else "",
+        "of them the paper's": passing.isin(PUBLISHED).sum() if len(published) else "",
+        "pass by our test": (shuffled < PAPER_FDR).sum(),
         "rank correlation with the hunt": f"{scores.corr(hunted, 'spearman'):.2f}",
         "first": scores.idxmin(),
     }

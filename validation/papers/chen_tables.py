@@ -83,14 +83,14 @@ def seed_of(repeat, scenario_number):
 
 
 def scores_of(method, data, options):
-    """Each pathway's p-value, or for the forests its error: lower is better."""
+    """Each pathway's published p-value, or for the forests its error: lower is better."""
     inputs = data.expression, data.outcome, data.gene_sets
     if method == "hunt":
         table, columns = rb.hunt_pathways(*inputs, **options).pathways, {"paper_pval": HUNT, "pval": CALIBRATED}
     elif method == "forest":
         table, columns = rb.rank_pathways(*inputs, top=0, **options).pathways, {"oob_error": FOREST}
     else:
-        table, columns = rb.enrich_pathways(*inputs, method=method, **options).pathways, {"pval": method}
+        table, columns = rb.enrich_pathways(*inputs, method=method, **options).pathways, {"paper_pval": method}
     scores = table.set_index("pathway")[list(columns)].rename(columns=columns).reindex(list(data.gene_sets))
     return scores.fillna(1)
 
