@@ -17,7 +17,7 @@ plugins:
 nav:
   - index.md
   - Analyse your study: [tutorial.md, find.md, designs.md, second-cohort.md, inputs.md, outputs.md, plots.md]
-  - Replicate the papers: [methods.md, other-methods.md, papers.md]
+  - Replicate the papers: [replicating.md, methods.md, other-methods.md, papers.md]
   - Get R's numbers in Python: [from-r.md, estimators.md, engine.md]
   - Test your port: [ports.md]
   - Reference: [api.md, glossary.md, validation.md, performance.md, architecture.md]

@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -27,18 +28,22 @@ def test_python_and_r_examples_run(page, tmp_path, monkeypatch, rscript):
         rscript("example.R")
 
 
-def test_the_tutorials_commands_run_with_small_forests(data, cli, tmp_path):
-    for source in [*(data / "p53").iterdir(), *(data / "genesets").iterdir()]:
-        (tmp_path / source.name.replace("_2005", "")).symlink_to(source)
-    commands = "".join(blocks(ROOT / "docs" / "tutorial.md", "sh")).replace("\\\n", "").splitlines()
+@pytest.mark.parametrize(("page", "reports"), [("tutorial.md", 3), ("replicating.md", 5)])
+def test_the_tutorials_commands_run_with_small_forests(page, reports, data, cli, tmp_path):
+    for source in [*(data / "p53").iterdir(), *(data / "genesets").iterdir(), *(data / "hapmap").iterdir()]:
+        (tmp_path / source.name.replace("_2005", "").replace("expression", "counts")).symlink_to(source)
+    genes = pd.read_csv(data / "genes" / "human_genes.tsv.gz", sep="\t").dropna(subset="ensembl")
+    # A file wins over a name, so nothing is downloaded.
+    genes.drop_duplicates("ensembl")[["ensembl", "symbol"]].to_csv(tmp_path / "ensembl", sep="\t", index=False)
+    commands = "".join(blocks(ROOT / "docs" / page, "sh")).replace("\\\n", "").splitlines()
     smaller = {"rank": "--ntree 20 --top 1", "hunt": "--ntree 10 --replicates 20 --null-draws 200"}
-    smaller["find"] = "--ntree 10 --top 1 --null-draws 200"
+    smaller |= {"find": "--ntree 10 --top 1 --null-draws 200", "validate": "--random-sets 2"}
     for command in commands:
         quick = re.sub(r"permutations (\d)\d+", r"permutations \1", command)
         _, name, *flags = shlex.split(quick)
         done = cli(name, *flags, *smaller.get(name, "").split(), cwd=tmp_path)
         assert (done.returncode, "Warning" in done.stderr) == (0, False), done.stderr
-    assert len(list(tmp_path.glob("*/report.html"))) == 6
+    assert len(list(tmp_path.glob("*/report.html"))) == reports
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

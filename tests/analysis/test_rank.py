@@ -220,3 +220,12 @@ def test_many_samples_leave_proximity_to_an_inspection(rank, monkeypatch, tmp_pa
     inside = ranking.inspect(ranking.pathways["pathway"][0], partial=0)
     assert inside.predictions["outlier"].notna().all()
     assert inside.genes.equals(ranking.genes[:6])
+
+
+def test_survival_partial_dependence_is_the_forests_own_prediction_with_tied_times(planted):
+    times = rb.Survival(np.ceil(planted.survival.time / 10), planted.survival.event)
+    ranking = rb.rank_pathways(planted.expression, times, planted.gene_sets, ntree=15, top=0)
+    curve, model = ranking.inspect("PLANTED_1", partial=1).partial.iloc[::10], ranking.model("PLANTED_1")
+    genes = planted.expression[model.feature_names_in_]
+    expected = [model.predict(genes.assign(**{row.gene: row.value})).mean() for row in curve.itertuples()]
+    np.testing.assert_allclose(curve["effect"], expected, rtol=1e-12)
