@@ -189,7 +189,7 @@ class FindAnalysis(Analysis[Findings]):
             errors.update(ranked_table(forests, larger, metric).set_index("pathway"))
             answers |= larger
         alone = covariate_score(self.study, chosen.seed, runner)
-        pathways = table.join(errors.drop(columns="size")).assign(**alone).reset_index()
+        pathways = table.join(errors.drop(columns="size")).assign(**alone).rename_axis("pathway").reset_index()
         pathways = with_partial_r(self._sets, pathways, answers)
         facts = {"null_draws": draws, "depth_forests": self._depth_forests, "splits_per_tree": splits}
         return Findings(
