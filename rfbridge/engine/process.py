@@ -143,10 +143,14 @@ def give_back(worker: Worker) -> None:
 
 
 def warm_up(count: int) -> None:
-    """Let R start while the caller reads its inputs. Nothing is installed for this."""
-    if (engine := locate()).installed:
-        for worker in [borrow(engine) for _ in range(int(min(count, limits.room_for_workers())))]:
-            give_back(worker)
+    """Let R start while the caller reads its inputs. Nothing is installed for this.
+
+    A fault of the engine is left for the first task to report, so that faults of the inputs come first.
+    """
+    with contextlib.suppress(EngineError):
+        if (engine := locate()).installed:
+            for worker in [borrow(engine) for _ in range(int(min(count, limits.room_for_workers())))]:
+                give_back(worker)
 
 
 @atexit.register
