@@ -197,7 +197,7 @@ class ValidateAnalysis(Analysis[Validation]):
         ]
         random = pd.DataFrame(values, columns=["pathway", "value"]).astype({"pathway": str, "value": float})
         table = table.join(self._scores([answers[name] for name in names]))
-        as_good = random["value"] >= random["pathway"].map(table.set_index("pathway")["value"])
+        as_good = random["value"] >= random["pathway"].map(table.set_index("pathway")["value"]).astype(float)
         table["random_median"] = table["pathway"].map(random.groupby("pathway")["value"].median()).astype(float)
         table["random_as_good"] = table["pathway"].map(as_good.groupby(random["pathway"]).mean()).astype(float)
         return Validation(

@@ -112,6 +112,4 @@ def intervals(study: Study, answers: Mapping[str, Answer], metric: str, seed: in
             high = max(high, 1 - 0.025 ** (1 / len(subjects)))
         return low, high
 
-    return pd.DataFrame(
-        map(ends, answers.values()), pd.Index(list(answers), dtype=object), ["low", "high"], dtype=float
-    )
+    return pd.DataFrame(map(ends, answers.values()), pd.Index(list(answers), dtype=str), ["low", "high"], dtype=float)
