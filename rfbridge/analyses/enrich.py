@@ -11,7 +11,7 @@ import pandas as pd
 from rfbridge.analyses.base import REPORTED_FDR, Analysis, Estimate, Result, fdr_verdict, gene_list
 from rfbridge.analyses.enrich_libraries import Gsea, Maxmean
 from rfbridge.analyses.enrich_methods import Fisher, GeneCount, GeneTests, Method, RandomSet
-from rfbridge.analyses.groups import directions, gene_effects
+from rfbridge.analyses.groups import direction_votes, directions, gene_effects
 from rfbridge.analyses.settings import EnrichSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.options import whole_number
@@ -119,7 +119,7 @@ class EnrichAnalysis(Analysis[Enrichment]):
             | {"padj": adjust(columns["pval"])}
             | columns
             | {"top_genes": [gene_list(names[best[pval[best] < method.alpha]]) for best in leaders]}
-            | {"direction": directions(study, effect).to_numpy()}
+            | {"direction": directions(direction_votes(study, effect)).to_numpy()}
         )
         keys = table[["pval", "pathway"]].assign(weakness=-method.strength(table[method.statistic]))
         return Enrichment(

@@ -36,7 +36,7 @@ def _direction(up: np.ndarray, total: np.ndarray) -> np.ndarray:
     return np.select([up > _ONE_WAY * total, up < (1 - _ONE_WAY) * total], ["up", "down"], "mixed").astype(object)
 
 
-def _votes(study: Study, effect: pd.Series) -> pd.DataFrame:
+def direction_votes(study: Study, effect: pd.Series) -> pd.DataFrame:
     """``up total`` by pathway. Genes vote by the fourth power of their effect, so that the strong ones decide."""
     members, votes = membership(study.set_columns().values(), len(effect)), effect.to_numpy() ** 4
     return pd.DataFrame(
@@ -44,8 +44,8 @@ def _votes(study: Study, effect: pd.Series) -> pd.DataFrame:
     )
 
 
-def directions(study: Study, effect: pd.Series) -> pd.Series:
-    return pd.Series(_direction(*_votes(study, effect).to_numpy().T), list(study.gene_sets))
+def directions(votes: pd.DataFrame) -> pd.Series:
+    return pd.Series(_direction(*votes.to_numpy().T), votes.index)
 
 
 def signature(study: Study, pathway: str, folds: np.ndarray) -> np.ndarray:
@@ -100,7 +100,7 @@ def interpreted(
         groups.setdefault(next((best for best in groups if belongs(name, best)), name), []).append(name)
 
     rows: list[tuple[Any, ...]] = []
-    tally, before = _votes(study, effect), design
+    tally, before = direction_votes(study, effect), design
     for number, (best, names) in enumerate(groups.items(), 1):
         held = Counter(gene for name in names for gene in study.gene_sets[name])
         common = [gene for gene, count in held.items() if count >= min(2, len(names)) and weight[gene] > 0]
@@ -130,7 +130,7 @@ def interpreted(
     numbers = {name: number for number, names in enumerate(groups.values(), 1) for name in names}
     table = pathways.assign(
         group=pathways["pathway"].map(numbers).astype("Int64"),
-        direction=pathways["pathway"].map(directions(study, effect)),
+        direction=pathways["pathway"].map(directions(tally)),
     )
     return table, pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
