@@ -100,7 +100,8 @@ hunt_rfsrc <- function(x, outcome, seed, options, test_x = NULL, test_outcome = 
   test_error <- NA_real_
   if (!is.null(test_outcome)) {
     times <- sort(unique(outcome$time[outcome$event > 0]))
-    forest <- if (every_time) with_times(fit, times) else fit
+    forest <- if (every_time) with_times(fit, times) else fit$forest
+    forest$xvar <- list(x) # predict() makes a matrix of this list, and takes 25 microseconds for each of its items.
     tested <- predict_rfsrc(forest, rfsrc_data(test_x, test_outcome), seed, perf.type = "default")
     if (every_time && length(tested$time.interest) != length(times)) stop("this randomForestSRC is not supported")
     test_error <- final_error(tested)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import importlib.util
 from concurrent import futures
 
-import loky
 import numpy as np
 import pandas as pd
 
@@ -74,6 +73,8 @@ class Gsea(Method):
         return Estimate(f"GSEApy with {self.shuffles:,} permutations", seconds, needs)
 
     def columns(self, genes: pd.DataFrame, runner: Runner) -> Columns:
+        import loky
+
         sets, parts = list(self.study.set_columns().values()), []
         # GSEApy ignores Ctrl-C while it computes, so it gets a process that can be killed.
         process = loky.ProcessPoolExecutor(1)

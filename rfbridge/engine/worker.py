@@ -40,11 +40,15 @@ class R:
             for folder in map(Path, os.get_exec_path()):
                 if folder.is_absolute() and folder.is_dir():
                     os.add_dll_directory(str(folder))
+        # rpy2 starts R twice just to ask for its variables, and attaching packages is most of a start.
+        os.environ["R_DEFAULT_PACKAGES"] = "utils"
+        os.environ["R_ENABLE_JIT"] = "0"  # The packages come compiled, and compiling our short functions never pays.
         from rpy2 import rinterface
 
         self.ri = rinterface
         rinterface.embedded.set_initoptions(("rfbridge", "--vanilla", "--quiet", "--no-echo"))
         rinterface.initr(interactive=False)
+        rinterface.evalr("library(stats)")
         for source in sorted(sources.glob("*.R")):
             rinterface.evalr(source.read_text(encoding="utf-8"))
         self.run_task = rinterface.globalenv["run_task"]
