@@ -51,7 +51,7 @@ def check_shape(shape: tuple[int, ...], source: str) -> None:
 
 FilePath = str | os.PathLike[str]
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_BLOCK = 2**24
+_BLOCK = 2**26
 _HEADER_LINES = 10_000
 # Tables are not prose, so next to nothing is sampled for its language: the first encoding that fits every byte wins.
 _DECODING: dict[str, Any] = {
@@ -125,8 +125,11 @@ def read_lines(path: Path, limit: Limit | None = None) -> list[str]:
             require_memory(2 * size + 100 * count, f"The first {size / 1e9:,.1f} GB of {path.name} alone", SMALLER)
         if not size:
             return [""]
-        stream.seek(0)
-        text = str(charset_normalizer.from_bytes(stream.read(size), **_DECODING).best())
+        if size > len(block):
+            stream.seek(0)
+            block = stream.read(size)
+        text = str(charset_normalizer.from_bytes(block, **_DECODING).best())
+        del block
         if "\0" in text:
             remedy = _NOT_TEXT.get(suffixes(path)[-1], "Save it as UTF-8 text, or give it the extension of its format.")
             raise InputError(f"{path.name} is not a text file: it holds zero bytes. {remedy}")

@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse
 
 from rfbridge.errors import InputError
+from rfbridge.io.files import read_lines
 from tests.inputs.tables import study
 
 CAPPED = """
@@ -65,3 +66,10 @@ def test_a_sparse_matrix_is_refused_before_it_is_made_dense(monkeypatch):
     data = anndata.AnnData(sparse.csr_matrix((20_000, 30_000), dtype=np.float32))
     with pytest.raises(InputError, match=r"20,000 by 30,000 values, would need about 12\.0 GB"):
         study(data, "group")
+
+
+@pytest.mark.parametrize("block", [5, 13, 14, 1000])
+def test_a_packed_file_is_read_whole_whatever_its_number_of_blocks(tmp_path, monkeypatch, block):
+    monkeypatch.setattr("rfbridge.io.files._BLOCK", block)
+    (tmp_path / "x.gz").write_bytes(gzip.compress("one\r\ntwo\nβ\n\n\n".encode()))
+    assert read_lines(tmp_path / "x.gz") == ["one", "two", "β", "", "", ""]
