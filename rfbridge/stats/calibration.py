@@ -79,7 +79,8 @@ class LowerTail:
     def __init__(self, observed: np.ndarray, most: int) -> None:
         self.observed, self.most = observed, most
         self._kept = int(_TAIL_SHARE * most) + 1
-        self._pieces: list[np.ndarray] = []
+        self._rare = np.arange(len(observed))  # the sets whose tails may yet be fitted
+        self._lowest = np.empty((len(observed), 0))  # their lowest means so far
         self.as_low = np.zeros(len(self.observed), dtype=int)
         self.draws = 0
 
@@ -90,21 +91,17 @@ class LowerTail:
     def add(self, means: np.ndarray) -> None:
         self.draws += means.shape[1]
         self.as_low += (means <= self.observed[:, None] + _TIE).sum(axis=1)
-        self._pieces.append(means)
-        if sum(piece.shape[1] for piece in self._pieces) > 2 * self._kept:
-            self._pieces = [self._lowest()]
-
-    def _lowest(self) -> np.ndarray:
-        """Each set's lowest means, in order. Only these are kept, as only the tail is ever fitted."""
-        return np.sort(np.hstack(self._pieces), axis=1)[:, : self._kept].copy()
+        still = self.as_low[self._rare] < _FIT_BELOW
+        self._rare = self._rare[still]
+        self._lowest = np.sort(np.hstack([self._lowest[still], means[self._rare]]), axis=1)[:, : self._kept]
 
     def pvalues(self) -> np.ndarray:
         """Counted, or fitted where too few draws are as low to count."""
         pvalues = self.counted()
         if self.draws >= _FIT_FROM:
-            size, lowest = int(_TAIL_SHARE * self.draws), self._lowest()
-            for row in np.flatnonzero(self.as_low < _FIT_BELOW):
-                edge, tail = lowest[row, size], lowest[row, :size]
+            size = int(_TAIL_SHARE * self.draws)
+            for row, lowest in zip(self._rare, self._lowest, strict=True):
+                edge, tail = lowest[size], lowest[:size]
                 if len(np.unique(tail)) > size / 2:
                     fitted = size / self.draws * tail_survival(edge - tail, edge - self.observed[row])
                     pvalues[row] = max(fitted, 1 / (_REACH * self.draws))

@@ -50,13 +50,12 @@ class MarginalScores:
         for start, block in zip(range(0, self.p, _BLOCK), self._between_cuts, strict=True):
             if stop and stop.is_set():
                 raise CancelledError
-            chi = np.square(_left_sums(block, scores[0]), dtype=np.float32)
+            chi = _squared_left_sums(block, scores[0])
             for more in scores[1:]:
-                chi += np.square(_left_sums(block, more), dtype=np.float32)
-            variance = _left_sums(block, weights).astype(np.float32)
-            variance *= _TOTAL - variance
-            variance += np.float32(1e-5 * _TOTAL**2)  # a cut with nothing on one side scores 0, not 0 / 0
-            chi /= variance
+                chi += _squared_left_sums(block, more)
+            # W (1 - W) is 1/4 - (W - 1/2) ** 2. A cut with nothing on one side scores 0, not 0 / 0.
+            off_centre = _squared_left_sums(block, weights, less=_TOTAL // 2)
+            chi /= np.subtract(np.float32((0.25 + 1e-5) * _TOTAL**2), off_centre, out=off_centre)
             result[:, start : start + _BLOCK] = np.einsum("cgb,cgb->gb", chi, chi).T
         return result
 
@@ -69,12 +68,14 @@ def _between_cuts(values: np.ndarray, cuts: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(values.size, np.int16), places), ((len(cuts) + 1) * genes, n))[:-genes]
 
 
-def _left_sums(between_cuts: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
+def _squared_left_sums(between_cuts: sparse.csr_array, columns: np.ndarray, less: int = 0) -> np.ndarray:
     """Cuts by genes by columns."""
     sums = (between_cuts @ columns).reshape(len(_QUANTILES), -1, columns.shape[1])
+    sums[0] -= less
     for before, this in itertools.pairwise(sums):  # many times as fast as cumsum along this axis
         this += before
-    return sums
+    floats = sums.astype(np.float32)
+    return np.square(floats, out=floats)
 
 
 def _rounded(columns: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rfbridge.stats.calibration import calibrated_pvalues, tail_survival
+from rfbridge.stats.calibration import LowerTail, calibrated_pvalues, tail_survival
 from rfbridge.stats.marginal_scores import MarginalScores
 from rfbridge.stats.outcomes import Classes, log_rank_scores
 from rfbridge.stats.pvalues import ENOUGH, SequentialTest, adjust, membership, random_set_test
@@ -59,6 +59,19 @@ def test_the_marginal_score_is_the_sum_of_squared_chi_squares():
 def test_the_tail_fit_recovers_a_known_tail(shape):
     excesses = stats.genpareto.ppf((np.arange(2000) + 0.5) / 2000, shape)
     assert tail_survival(excesses, stats.genpareto.isf(1e-3, shape)) == pytest.approx(1e-3, rel=0.1)
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 3, 15, 100]))
+def test_a_tail_is_fitted_to_all_the_draws_however_they_are_batched(seed, batches):
+    draws, observed = np.random.default_rng(seed).normal(size=(4, 3000)), np.array([0, -2.8, -1.9, -3.2])
+    null = LowerTail(observed, 3000)
+    for batch in np.split(draws, batches, axis=1):
+        null.add(batch)
+    expected = (1 + (draws <= observed[:, None]).sum(axis=1)) / 3001
+    for row in (1, 3):
+        *tail, edge = np.sort(draws[row])[:61]
+        expected[row] = max(0.02 * tail_survival(edge - np.array(tail), edge - observed[row]), 1 / 300_000)
+    np.testing.assert_allclose(null.pvalues(), expected, rtol=1e-12)
 
 
 def correlated_noise(random):
