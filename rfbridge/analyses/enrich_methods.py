@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,8 +14,8 @@ from rfbridge.analyses.base import Estimate
 from rfbridge.analyses.settings import EnrichSettings
 from rfbridge.engine.runner import Runner
 from rfbridge.progress import progress_bar
-from rfbridge.stats.calibration import tail_survival
-from rfbridge.stats.gene_tests import Tested, gene_test, linear_test, standardised
+from rfbridge.stats.calibration import one_blas_thread, tail_survival
+from rfbridge.stats.gene_tests import Map, Tested, gene_test, linear_test, standardised
 from rfbridge.stats.pvalues import membership, random_set_test
 from rfbridge.study.model import Study
 
@@ -35,12 +36,12 @@ class GeneTests:
         if not study.design.plain:
             self._genes, self._freedom = study.design.independent(study.expression.to_numpy())
 
-    def __call__(self, orders: np.ndarray) -> Tested:
+    def __call__(self, orders: np.ndarray, each: Map = map) -> Tested:
         design, outcome = self._study.design, self._study.y
         if design.plain:
-            return self._usual(self._study.expression.to_numpy(), outcome, orders)
+            return self._usual(self._study.expression.to_numpy(), outcome, orders, each)
         targets = (design.independent(standardised(outcome.take(order).residuals()[0]))[0] for order in orders)
-        statistics, pvalues = zip(*(linear_test(self._genes, target, self._freedom) for target in targets), strict=True)
+        statistics, pvalues = zip(*each(lambda one: linear_test(self._genes, one, self._freedom), targets), strict=True)
         return np.array(statistics), np.array(pvalues)
 
 
@@ -63,7 +64,7 @@ class Method(ABC):
         self.test = GeneTests(study)
 
     def estimate(self) -> Estimate:
-        each = 2e-8 if self.study.y.kind == "survival" else 5e-10
+        each = 2e-9 if self.study.y.kind == "survival" else 5e-10
         n, p = self.study.expression.shape
         seconds = n * p * 3e-8 + self.shuffles * p * (n * each + 3e-7)
         return Estimate(f"one test per gene, and {self.shuffles:,} shuffles of the outcome", seconds, 40.0 * BATCH * p)
@@ -82,9 +83,13 @@ class Method(ABC):
         (statistics,), (pvalues,) = self.test(np.arange(design.n)[None])
         observed, shuffles = self.evidence(statistics, pvalues), design.shuffles(self.seed)
         as_good, kept = np.zeros(len(observed), dtype=int), []
-        with progress_bar("Shuffling the outcome", self.shuffles, runner.progress) as advance:
+        with (
+            progress_bar("Shuffling the outcome", self.shuffles, runner.progress) as advance,
+            one_blas_thread(),
+            ThreadPoolExecutor(runner.cores) as threads,
+        ):
             for start in range(0, self.shuffles, BATCH):
-                tested = self.test(shuffles.between(start, min(start + BATCH, self.shuffles)))
+                tested = self.test(shuffles.between(start, min(start + BATCH, self.shuffles)), threads.map)
                 null = np.array([self.evidence(*one) for one in zip(*tested, strict=True)])
                 as_good += (~(null < observed - TIE)).sum(axis=0)
                 kept += [null] if self.fits_tail else []

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from rfbridge.stats.outcomes import Classes, Measurement, Outcome, SurvivalTimes
 
 Tested = tuple[np.ndarray, np.ndarray]
 """Statistics and two-sided p-values, both orders by genes."""
+Map = Callable[[Callable[[Any], Tested], Iterable[Any]], Iterable[Tested]]
+"""`map`, or that of a pool of threads."""
 
 _BLOCK_VALUES = 2**17  # a block of genes then stays in the processor's cache
 _LEAST_VARIANCE = 1e-14  # of a standardised gene: keeps the statistic finite where the outcome explains all of it
@@ -45,23 +47,26 @@ def _correlation(x: np.ndarray, outcome: Measurement, orders: np.ndarray) -> Tes
 
 
 def _cox(x: np.ndarray, outcome: SurvivalTimes, orders: np.ndarray) -> Tested:
-    """Latest time first, each risk set is a prefix of the samples, and Efron's mean a blend of two running sums."""
+    """Latest time first, each risk set is a prefix of the samples. Efron takes tied deaths out of it in equal parts."""
     n, latest_first = len(x), np.lexsort((outcome.event, -outcome.time))
     time, event = outcome.time[latest_first], outcome.event[latest_first]
-    deaths = np.flatnonzero(event)
-    at_risk = np.searchsorted(-time, -time[deaths], side="right")
-    tied = np.bincount(at_risk)[at_risk]
-    gone, rows = at_risk - 1 - deaths, np.arange(len(deaths))
-    shares = np.concatenate([1 - gone / tied, gone / tied * (at_risk > tied)]) / np.tile(at_risk - gone, 2)
-    ends = np.concatenate([at_risk, np.maximum(at_risk - tied, 1)]) - 1
-    blend = sparse.csr_array((shares, (np.tile(rows, 2), ends)), shape=(len(deaths), n))
-    hazard = np.cumsum(blend.sum(axis=0)[::-1])[::-1]
-
+    risk_sets, deaths = np.unique(np.searchsorted(-time, -time[event > 0], side="right"), return_counts=True)
     place = np.argsort(latest_first)[orders]
-    information = hazard[place] @ (x * x)
-    for row, samples in zip(information, np.argsort(place, axis=1), strict=True):
-        means = blend @ np.cumsum(x[samples], axis=0)
-        row -= np.einsum("eg,eg->g", means, means)
+    samples = np.argsort(place, axis=1).T
+
+    hazard, added = np.zeros(n), 0
+    at_risk, squared_means = np.zeros((2, len(orders), x.shape[1]))
+    for size, tied in zip(risk_sets.tolist(), deaths.tolist(), strict=True):
+        for rows in samples[added:size]:  # several times as fast as cumsum along this axis
+            at_risk += x[rows]
+        added = size
+        dying = sum(x[rows] for rows in samples[size - tied : size]) / tied if tied > 1 else 0
+        for gone in range(tied):
+            mean = (at_risk - gone * dying if gone else at_risk) * (1 / (size - gone))
+            squared_means += np.square(mean, out=mean)
+            hazard[: size - tied] += 1 / (size - gone)
+            hazard[size - tied : size] += (1 - gone / tied) / (size - gone)
+    information = hazard[place] @ (x * x) - squared_means
     z = (event - hazard)[place] @ x / np.sqrt(np.maximum(information, _LEAST_VARIANCE))
     return z, 2 * special.ndtr(-np.abs(z))
 
@@ -82,11 +87,11 @@ class GeneTest:
     _test: Callable[[np.ndarray, Any, np.ndarray], Tested]
     magnitude: Callable[[np.ndarray], np.ndarray] = np.abs
 
-    def __call__(self, expression: np.ndarray, outcome: Outcome, orders: np.ndarray) -> Tested:
+    def __call__(self, expression: np.ndarray, outcome: Outcome, orders: np.ndarray, each: Map = map) -> Tested:
         """Test each column, none constant, with the outcome's samples taken in the order of each row of ``orders``."""
-        width = max(_BLOCK_VALUES // len(expression), 16)
+        width = max(_BLOCK_VALUES // max(len(expression), 2 * len(orders)), 256)
         blocks = (expression[:, start : start + width] for start in range(0, expression.shape[1], width))
-        parts = [self._test(standardised(np.ascontiguousarray(block)), outcome, orders) for block in blocks]
+        parts = list(each(lambda block: self._test(standardised(np.ascontiguousarray(block)), outcome, orders), blocks))
         return np.hstack([part[0] for part in parts]), np.hstack([part[1] for part in parts])
 
 
