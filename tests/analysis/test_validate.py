@@ -13,7 +13,7 @@ import rfbridge as rb
 from tests.runs.test_folder import contents
 
 KINDS = ("classes", "regression", "survival")
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "run-v1"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SMALL = {"ntree": 60, "top": 0, "jobs": 1}
 PLANTED = ["PLANTED_1", "PLANTED_2"]
 SCORES = {"classes": "votes_control", "regression": "predicted", "survival": "risk"}
@@ -275,12 +275,13 @@ def test_every_run_with_forests_is_accepted_and_so_is_a_study(runs, first, secon
         validate(rb.enrich_pathways(run.study, method="random-set"), study)
 
 
+@pytest.mark.parametrize("version", ["run-v1", "run-v2"])
 @pytest.mark.parametrize("name", ["rank", "hunt", "inspect"])
-def test_version_1_runs_are_accepted(name, tmp_path):
-    run = rb.load(FIXTURES / name)
+def test_runs_of_every_released_version_are_accepted(version, name, tmp_path):
+    run = rb.load(FIXTURES / version / name)
     old = run.study.expression
     new = pd.DataFrame(np.random.default_rng(0).normal(size=(12, old.shape[1])), columns=old.columns)
-    validate(FIXTURES / name, new, pathways=None, top=1, outdir=tmp_path, report=False)
+    validate(FIXTURES / version / name, new, pathways=None, top=1, outdir=tmp_path, report=False)
     assert rb.load(tmp_path).predictions["pathway"].tolist() == [run.pathways["pathway"][0]] * 12
 
 

@@ -211,16 +211,19 @@ def test_a_folder_holds_only_text_and_raw_numbers(ranking, tmp_path):
     assert {Path(name).suffix for name in contents(tmp_path)} == {".tsv", ".json", ".f64", ".R", ".html", ".graphml"}
 
 
-@pytest.mark.parametrize("name", ["rank", "hunt", "inspect", "compare", "enrich"])
-def test_version_1_folders_open_whole(name, tmp_path):
-    path = FIXTURES / "run-v1" / name
-    result = rb.load(path)
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("run-v*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_folders_of_every_released_version_open_whole(path, tmp_path):
+    name, result = path.name, rb.load(path)
     stored = {file.stem: pd.read_csv(file, sep="\t", float_precision="round_trip") for file in path.glob("*.tsv")}
-    assert stored.keys() == {"skipped", *result.tables()}
+    assert stored.keys() - {"members"} == {"skipped", *result.tables()}
+    if "members" in stored:
+        assert result.study.members().to_dict("list") == stored["members"].to_dict("list")
     for table_name, table in result.tables().items():
         numbers = stored[table_name].dropna(axis=1, how="all").select_dtypes("number")
-        np.testing.assert_array_equal(table[numbers.columns], numbers)
+        np.testing.assert_array_equal(table[numbers.columns].astype(float), numbers)
     assert (result.save(tmp_path) / "report.html").exists()
+    for file in path.rglob("*.f64"):
+        assert (tmp_path / file.relative_to(path)).read_bytes() == file.read_bytes()
     if name == "rank":
         assert (
             result.inspect(result.pathways["pathway"][0], partial=0).pathways["oob_error"][0]
