@@ -53,13 +53,18 @@ def work_folder():
     return WORK / hashlib.sha256(b"".join(code)).hexdigest()[:12]
 
 
-def kept(name, compute):
-    """The JSON value that `compute` gives, worked out once for this code."""
-    path = work_folder() / f"{name}.json"
+def made_once(path, write):
+    """``path``, which ``write`` fills unless it is there already. An interrupted write leaves none."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_text(json.dumps(compute()))
+        write(path.with_suffix(".part"))
         path.with_suffix(".part").replace(path)
+    return path
+
+
+def kept(name, compute):
+    """The JSON value that `compute` gives, worked out once for this code."""
+    path = made_once(work_folder() / f"{name}.json", lambda part: part.write_text(json.dumps(compute())))
     return json.loads(path.read_text())
 
 

@@ -13,7 +13,10 @@ from rfbridge.analyses import ANALYSES
 
 
 def measure(command, env=None):
-    """Seconds, peak megabytes (proportional set size, sampled twice a second) and standard output."""
+    """Seconds, peak megabytes (proportional set size) and standard output.
+
+    Looking at the memory slows a large process, so after 20 seconds it is done less often.
+    """
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start, peak = time.perf_counter(), 0
         with subprocess.Popen(list(map(str, command)), env=env, stdout=out, stderr=err) as process:
@@ -22,7 +25,7 @@ def measure(command, env=None):
                     root = psutil.Process(process.pid)
                     peak = max(peak, sum(p.memory_full_info().pss for p in [root, *root.children(recursive=True)]))
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(0.5)
+                    process.wait(0.5 if time.perf_counter() - start < 20 else 2)
         seconds = time.perf_counter() - start
         out.seek(0), err.seek(0)
         if process.returncode:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import rfbridge as rb
-from validation.datasets import work_folder
+from validation.datasets import made_once, work_folder
 from validation.plain_r import DATA
 
 WORK = Path(__file__).resolve().parents[1] / "work" / "papers"
@@ -35,13 +35,13 @@ def chosen_size(args, sizes):
 
 def kept(folder, key, compute):
     """The table that ``compute()`` gives, made once for each key."""
-    path = folder / f"{hashlib.sha256(json.dumps([work_folder().name, key]).encode()).hexdigest()[:20]}.parquet"
-    if not path.exists():
+
+    def write(part):
         print(*key, file=sys.stderr, flush=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        compute().to_parquet(path.with_suffix(".part"))
-        path.with_suffix(".part").replace(path)
-    return pd.read_parquet(path)
+        compute().to_parquet(part)
+
+    name = hashlib.sha256(json.dumps([work_folder().name, key]).encode()).hexdigest()[:20]
+    return pd.read_parquet(made_once(folder / f"{name}.parquet", write))
 
 
 def with_error(value, error, digits=3):
