@@ -215,9 +215,9 @@ def test_a_folder_holds_only_text_and_raw_numbers(ranking, tmp_path):
 def test_folders_of_every_released_version_open_whole(path, tmp_path):
     name, result = path.name, rb.load(path)
     stored = {file.stem: pd.read_csv(file, sep="\t", float_precision="round_trip") for file in path.glob("*.tsv")}
-    assert stored.keys() - {"members"} == {"skipped", *result.tables()}
-    if "members" in stored:
-        assert result.study.members().to_dict("list") == stored["members"].to_dict("list")
+    if path.parent.name != "run-v1":
+        assert result.study.members().to_dict("list") == stored.pop("members").to_dict("list")
+    assert stored.keys() == {"skipped", *result.tables()}
     for table_name, table in result.tables().items():
         numbers = stored[table_name].dropna(axis=1, how="all").select_dtypes("number")
         np.testing.assert_array_equal(table[numbers.columns].astype(float), numbers)
